@@ -1,0 +1,1 @@
+"""Local text generation on CTranslate2, with no Qt."""

@@ -1,0 +1,3 @@
+from wordlathe_engine.child.link import serve
+
+serve()

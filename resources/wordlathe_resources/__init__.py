@@ -1,0 +1,1 @@
+"""Icons, themes, presets and the model catalogue. Read them with importlib.resources."""
