@@ -27,3 +27,8 @@ class Model:
     float16_safe: bool = True
     note: str = ""
     """Why this precision was chosen, when the user should know."""
+    source_language: str | None = None
+    target_language: str | None = None
+    """Language codes, where the model states the one direction it translates (Argos packages do)."""
+    target_prefix: str = ""
+    """A token that every translation must start with, where an Argos package asks for one."""

@@ -1,0 +1,3 @@
+"""A short list of good models."""
+
+STARTER = "HuggingFaceTB/SmolLM2-360M-Instruct"

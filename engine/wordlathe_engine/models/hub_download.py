@@ -1,0 +1,130 @@
+"""Fetching a model's files. Imported in child processes only.
+
+`hf_hub_download` neither resumes after a restart nor verifies what it fetched, so the bytes are streamed
+here, over the library's session, into a folder of our own. Whatever is in that folder is ours to delete.
+"""
+
+import hashlib
+import os
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import httpx2
+
+from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.models.hub import download_path, not_here, partial_path
+from wordlathe_engine.models.hub_client import explained, open_file, persist
+from wordlathe_engine.models.hub_lookup import CHECKSUM, cache_folder
+from wordlathe_engine.models.source import Source, SourceFile, has_size
+from wordlathe_engine.progress import Progress, Report
+
+_REPORT_EVERY_S = 0.1
+
+
+def find_copies(source: Source, folder: Path, alias: str) -> Source:
+    """Point each file at a copy of the right size in `folder` or the user's cache, if there is one."""
+    assert source.repository and source.revision
+
+    def find(file: SourceFile) -> SourceFile:
+        places = [download_path(folder, source, file)]
+        for cache in map(cache_folder, (str(source.repository), alias)):
+            places.append(cache / "snapshots" / str(source.revision) / file.name)
+            if CHECKSUM.fullmatch(file.stamp):  # The same content, kept for another revision.
+                places.append(cache / "blobs" / file.stamp)
+        return replace(file, path=next((str(place) for place in places if has_size(place, file.size)), ""))
+
+    return replace(source, files=tuple(map(find, source.files)))
+
+
+def download(source: Source, folder: Path, fetch: bool, report: Report) -> Source:
+    """Return `source` with a verified copy of every file on disk."""
+    try:
+        with explained(source.name):
+            return _download(source, folder, fetch, report)
+    except WordlatheError as error:
+        raise WordlatheError(error.cause, error.next_step) from None  # The parent never imports this module.
+
+
+def _download(source: Source, folder: Path, fetch: bool, report: Report) -> Source:
+    report(Progress("Verifying"))
+    files = {file.name: file for file in source.files if file.on_disk and _is_intact(Path(file.path), file)}
+    missing = [file for file in source.files if file.name not in files]
+    if missing and not fetch:
+        raise not_here(source.name)
+    done, total = 0, sum(file.size for file in missing)
+    for file in missing:
+        target = download_path(folder, source, file)
+        folder.mkdir(exist_ok=True)
+        _Transfer(
+            source, file, partial_path(target), Progress("Downloading", done, total, "bytes"), report
+        ).run()
+        partial_path(target).replace(target)
+        files[file.name] = replace(file, path=str(target))
+        done += file.size
+    return replace(source, files=tuple(files[file.name] for file in source.files))
+
+
+class _Transfer:
+    def __init__(
+        self, source: Source, file: SourceFile, part: Path, before: Progress, report: Report
+    ) -> None:
+        self._source, self._file, self._part = source, file, part
+        self._before, self._report = before, report
+
+    def run(self) -> None:
+        for _ in range(2):
+            self._part.touch()
+            persist(self._resume, self._report, self._received)
+            if self._file.size > 100_000_000:
+                self._report(Progress("Verifying"))
+            if _is_intact(self._part, self._file):
+                return
+            self._part.unlink()
+        raise WordlatheError(
+            f"{self._file.name} of {self._source.name} arrived damaged twice: its checksum is wrong.",
+            "Try again later or on another network.",
+        )
+
+    def _received(self) -> int:
+        return self._part.stat().st_size
+
+    def _resume(self) -> None:
+        start, size = self._received(), self._file.size
+        self._show(start)
+        if start >= size:
+            return
+        with (
+            open_file(
+                str(self._source.repository), str(self._source.revision), self._file.name, start
+            ) as response,
+            self._part.open("ab" if response.status_code == 206 else "wb", buffering=0) as stream,
+        ):
+            shown = time.monotonic()
+            for chunk in response.iter_bytes():
+                view = memoryview(chunk)
+                while view:
+                    view = view[stream.write(view) :]
+                if stream.tell() > size:
+                    return
+                if time.monotonic() - shown > _REPORT_EVERY_S:
+                    shown = time.monotonic()
+                    self._show(stream.tell())
+            os.fsync(stream.fileno())
+        if self._received() < size:
+            raise httpx2.ReadError("The answer ended early.")
+        self._show(size)
+
+    def _show(self, received: int) -> None:
+        self._report(replace(self._before, done=self._before.done + min(received, self._file.size)))
+
+
+def _is_intact(path: Path, file: SourceFile) -> bool:
+    """Large files carry a SHA-256, small ones Git's SHA-1. With neither, the size must do."""
+    if not has_size(path, file.size):
+        return False
+    if not CHECKSUM.fullmatch(file.stamp):
+        return True
+    start = hashlib.sha256() if len(file.stamp) == 64 else hashlib.sha1(b"blob %d\0" % file.size)
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, lambda: start).hexdigest() == file.stamp

@@ -1,0 +1,201 @@
+"""Changing what is on one shelf. The caller holds its lock."""
+
+import shutil
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from wordlathe_engine.child import run_in_child
+from wordlathe_engine.errors import Cancelled, WordlatheError
+from wordlathe_engine.models import hub, sizes
+from wordlathe_engine.models.builds import adopt_ready_made, convert_checkpoint
+from wordlathe_engine.models.manifest import Build, Manifest, Verdict
+from wordlathe_engine.models.model import Model, Precision
+from wordlathe_engine.models.plan import build_bytes, can_check, foreseen_precision, require_memory
+from wordlathe_engine.models.shelf import Shelf
+from wordlathe_engine.models.source import Source
+from wordlathe_engine.progress import Cancel, Progress, Work
+
+if TYPE_CHECKING:
+    from wordlathe_engine.models.convert import Quality
+
+_ONLY_INT8 = (
+    "This model exists only in int8, so wider compute types expand those weights and gain no accuracy."
+)
+_STOCK_INT8 = (
+    "This model came in CTranslate2 format, so it is reduced to int8 as it loads, with no quality check."
+)
+_UNCHECKED = "Using int8 unchecked: the quality check needs the original weights, which are no longer here."
+
+
+def ready_model(shelf: Shelf, manifest: Manifest, wanted: Precision | None) -> Model | None:
+    """The installed model that answers this request, if there is one."""
+    builds, note = usable_builds(shelf, manifest), ""
+    if not builds:
+        return None
+    if manifest.source.layout != "safetensors":
+        precision = next(iter(builds))
+        if wanted and wanted != precision:
+            note = _ONLY_INT8 if precision == "int8" else _STOCK_INT8
+    elif wanted:
+        precision = wanted
+    elif manifest.auto in builds or manifest.source.on_disk:
+        if manifest.auto is None:
+            return None
+        precision, note = manifest.auto, manifest.note
+    elif "source" in builds:  # Auto never goes back to the network for a model that works.
+        precision = "source"
+    else:
+        precision, note = "int8", _UNCHECKED if manifest.auto is None else _lacks_source(manifest)
+    if (build := builds.get(precision)) is None:
+        return None
+    return Model(
+        manifest.source.name,
+        manifest.source.revision,
+        build.kind,
+        shelf.folder / build.folder,
+        precision,
+        build.context_length,
+        build.cache_bytes_per_token,
+        build.float16_safe,
+        note,
+        build.source_language,
+        build.target_language,
+        build.target_prefix,
+    )
+
+
+def _lacks_source(manifest: Manifest) -> str:
+    return (
+        "Using int8 although it harms this model's answers, since the source weights are not installed. "
+        f"Fetch them with `wordlathe models pull --precision source {manifest.source.name}`."
+    )
+
+
+def usable_builds(shelf: Shelf, manifest: Manifest) -> dict[Precision, Build]:
+    """A build by an older recipe is made again if the originals are at hand; otherwise it serves on."""
+    builds = shelf.whole_builds(manifest)
+    if manifest.source.layout != "safetensors" or not manifest.source.on_disk:
+        return builds
+    from wordlathe_engine.models.convert import RECIPE_VERSION
+
+    return {precision: build for precision, build in builds.items() if (build.recipe or 0) >= RECIPE_VERSION}
+
+
+class Installer:
+    def __init__(self, shelf: Shelf, manifest: Manifest, source: Source, fetch: bool, cancel: Cancel) -> None:
+        """`source` is the manifest's, with the latest word on where its files are."""
+        self._shelf, self._manifest, self._source = shelf, manifest, source
+        self._fetch, self._cancel = fetch, cancel
+        self._verified = source.repository is None or bool(manifest.builds and manifest.source.on_disk)
+
+    def install(self, wanted: Precision | None) -> Work[Model]:
+        require_memory(self._source)
+        if self._source.layout != "safetensors":
+            yield from self._adopt()
+        else:
+            yield from self._convert(wanted)
+        self._shelf.write(self._manifest)
+        if (model := ready_model(self._shelf, self._manifest, wanted)) is None:
+            raise WordlatheError(f"{self._source.name} changed while it was being installed.", "Try again.")
+        return model
+
+    def check_quality(self) -> Work["Quality"]:
+        kept = set(self._shelf.whole_builds(self._manifest))
+        builds = yield from self._build("int8", "source")
+        quality = yield from self._compare(builds)
+        self._keep(builds, {*kept, self._manifest.auto})
+        self._shelf.write(self._manifest)
+        return quality
+
+    def _adopt(self) -> Work[None]:
+        yield from self._gather("int8")
+        precision, build = yield from adopt_ready_made(self._shelf, self._source, self._cancel)
+        self._manifest.builds, self._manifest.auto = {precision: build}, precision
+        self._shelf.write(self._manifest)
+        shutil.rmtree(self._shelf.download, ignore_errors=True)  # The build holds the same files.
+
+    def _convert(self, wanted: Precision | None) -> Work[None]:
+        manifest = self._manifest
+        if len(usable_builds(self._shelf, manifest)) < len(self._shelf.whole_builds(manifest)):
+            manifest.auto = manifest.quality = None  # They were about an older recipe.
+        kept = set(self._shelf.whole_builds(manifest))
+        if manifest.auto is None and (foreseen := foreseen_precision(self._source)):
+            manifest.auto, manifest.note = foreseen
+        if precision := wanted or manifest.auto:
+            self._keep((yield from self._build(precision)), {precision})
+            return
+        builds = yield from self._build("int8", "source")
+        try:
+            yield from self._compare(builds)
+        except Cancelled:
+            raise
+        except WordlatheError as error:
+            manifest.auto = "source"
+            manifest.note = f"Using the source weights, since int8 could not be checked. {error.cause}"
+        self._keep(builds, {*kept, manifest.auto})
+
+    def _compare(self, builds: dict[Precision, Build]) -> Work["Quality"]:
+        from wordlathe_engine.models import convert
+
+        yield Progress("Checking quality")
+        folders = [self._shelf.folder / builds[precision].folder for precision in ("int8", "source")]
+        quality = yield from run_in_child(convert.compare_quality, *folders, cancel=self._cancel)
+        manifest = self._manifest
+        manifest.quality = Verdict(quality.acceptable, quality.summary, asdict(quality))
+        if quality.acceptable:
+            manifest.auto, manifest.note = "int8", ""
+        else:
+            manifest.auto, manifest.note = "source", f"Using the source weights. {quality.summary}"
+        return quality
+
+    def _keep(self, builds: dict[Precision, Build], precisions: set[Precision | None]) -> None:
+        self._manifest.builds = usable_builds(self._shelf, self._manifest) | {
+            precision: build for precision, build in builds.items() if precision in precisions
+        }
+
+    def _build(self, *precisions: Precision) -> Work[dict[Precision, Build]]:
+        from wordlathe_engine.models.convert import RECIPE_VERSION
+
+        whole = self._shelf.whole_builds(self._manifest)
+        builds = {
+            key: whole[key] for key in precisions if key in whole and whole[key].recipe == RECIPE_VERSION
+        }
+        if missing := [precision for precision in precisions if precision not in builds]:
+            yield from self._gather(*missing)
+        for precision in missing:
+            builds[precision] = yield from convert_checkpoint(
+                self._shelf, self._source, precision, self._cancel
+            )
+        return builds
+
+    def _gather(self, *precisions: Precision) -> Work[None]:
+        """Have every original file on disk, after making sure of room for them and for the builds."""
+        shelf, source = self._shelf, self._source
+        if not source.on_disk and not self._fetch:
+            raise hub.not_here(source.name)
+        if source.repository:
+            hub.drop_other_downloads(source, shelf.download)
+        needed = hub.bytes_to_fetch(source, shelf.download) + sum(
+            build_bytes(source, key) for key in precisions
+        )
+        sizes.require_disk(source.name, needed, shelf.folder.parent)
+        if not self._manifest.builds:  # So that an interrupted install can be seen, resumed and removed.
+            shelf.write(self._manifest)
+        if not self._verified:
+            self._source = yield from hub.download(source, shelf.download, self._fetch, self._cancel)
+            self._manifest.source = self._source
+
+
+def require_checkable(source: Source) -> None:
+    if source.layout != "safetensors":
+        raise WordlatheError(
+            f"{source.name} came in CTranslate2 format, so there are no source weights to compare it with.",
+            "Install the original model and check that.",
+        )
+    if not can_check(source):
+        needed = sizes.format_bytes(sizes.memory_needed_for_check(source.parameters))
+        raise WordlatheError(
+            f"Checking {source.name} needs about {needed} of memory, and "
+            f"{sizes.format_bytes(sizes.available_memory())} is free.",
+            "Unload the model, close other programs and try again.",
+        )

@@ -1,0 +1,287 @@
+"""The models on this computer: getting, listing and removing them."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from wordlathe_engine import paths
+from wordlathe_engine.errors import Cancelled, WordlatheError
+from wordlathe_engine.models import hub
+from wordlathe_engine.models.install import Installer, ready_model, require_checkable
+from wordlathe_engine.models.manifest import Manifest, Verdict
+from wordlathe_engine.models.model import Model, ModelKind, Precision
+from wordlathe_engine.models.plan import Plan, make_plan
+from wordlathe_engine.models.reference import ARGOS_SUFFIX, HubReference, Reference, parse_reference
+from wordlathe_engine.models.shelf import Shelf, sweep_library
+from wordlathe_engine.models.sizes import folder_bytes
+from wordlathe_engine.models.source import Source, folder_source
+from wordlathe_engine.progress import Cancel, Work
+
+if TYPE_CHECKING:
+    from wordlathe_engine.models.convert import Quality
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class InstalledModel:
+    name: str
+    revision: str | None
+    kind: ModelKind
+    precisions: tuple[Precision, ...]
+    auto: Precision | None
+    """What Auto uses. None until that has been decided."""
+    note: str
+    context_length: int | None
+    licence: str | None
+    disk_bytes: int
+    """Everything the app keeps for this model, which `remove` gives back."""
+    original_bytes: int
+    """The part of that which `free_original` gives back."""
+    quality: Verdict | None
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    """Disk space held by a model that cannot be used. `prepare` carries on from it and `remove` clears it."""
+
+    name: str
+    disk_bytes: int
+
+
+class Library:
+    def __init__(self, folder: Path | None = None) -> None:
+        self._in_home = folder is None
+        self.folder = paths.home() / "models" if folder is None else folder.absolute()
+
+    def prepare(
+        self,
+        reference: str,
+        precision: Precision | None = None,
+        *,
+        cancel: Cancel | None = None,
+        fetch: bool = True,
+    ) -> Work[Model]:
+        """The model, fetched and converted if need be. No `precision` means Auto."""
+        cancel = cancel or Cancel()
+        with _disk_errors():
+            parsed = parse_reference(reference)
+            shelf, manifest = self._find(parsed)
+            if (
+                manifest
+                and _is_current(manifest, parsed)
+                and (model := ready_model(shelf, manifest, precision))
+            ):
+                return model
+            source = yield from self._locate(parsed, fetch, cancel)
+
+            def install(shelf: Shelf, manifest: Manifest) -> Work[Model]:
+                if model := ready_model(shelf, manifest, precision):  # Another process, or another name.
+                    shelf.write(manifest)
+                    return model
+                return (yield from Installer(shelf, manifest, source, fetch, cancel).install(precision))
+
+            return (yield from self._holding(parsed, source, cancel, install))
+
+    def plan(
+        self, reference: str, precision: Precision | None = None, *, cancel: Cancel | None = None
+    ) -> Work[Plan]:
+        """What `prepare` would take. Refuses what it would refuse as unsupported, and fetches no weights."""
+        with _disk_errors():
+            parsed = parse_reference(reference)
+            shelf, manifest = self._find(parsed)
+            if manifest and _is_current(manifest, parsed) and ready_model(shelf, manifest, precision):
+                return make_plan(shelf, manifest.source, precision or manifest.auto, installed=True)
+            source = yield from self._locate(parsed, True, cancel or Cancel())
+            return make_plan(Shelf.for_name(self.folder, source.name), source, precision, installed=False)
+
+    def check_quality(self, name: str, cancel: Cancel | None = None) -> Work["Quality"]:
+        """Compare int8 with the source weights, fetching those again if need be. Auto follows the result."""
+        cancel = cancel or Cancel()
+        with _disk_errors():
+            parsed = parse_reference(name)
+            if (manifest := self._find(parsed)[1]) is None or not manifest.builds:
+                raise _not_installed(parsed.name)
+            require_checkable(manifest.source)
+            source = yield from self._locate(parsed, True, cancel)
+
+            def check(shelf: Shelf, manifest: Manifest) -> Work["Quality"]:
+                return Installer(shelf, manifest, source, True, cancel).check_quality()
+
+            return (yield from self._holding(parsed, source, cancel, check))
+
+    def installed(self) -> list[InstalledModel]:
+        with _disk_errors():
+            found = (_describe(shelf) for shelf in Shelf.all_in(self.folder))
+            return sorted(filter(None, found), key=lambda model: model.name.casefold())
+
+    def unfinished(self) -> list[Unfinished]:
+        found = []
+        with _disk_errors():
+            for shelf in Shelf.all_in(self.folder):
+                manifest = shelf.read_if_understood()
+                if not (manifest and shelf.whole_builds(manifest)):
+                    name = manifest.source.name if manifest else shelf.folder.name
+                    found.append(Unfinished(name, folder_bytes(shelf.folder)))
+        return found
+
+    def remove(self, name: str) -> int:
+        """Delete what the app fetched or made for this model, and return the bytes freed."""
+        with _disk_errors():
+            shelf = self._existing(name)
+            return _discard(name, shelf, shelf.folder)
+
+    def free_original(self, name: str) -> int:
+        """Delete the download but keep the converted model, and return the bytes freed."""
+        with _disk_errors():
+            shelf = self._existing(name)
+            if not ((manifest := shelf.read()) and shelf.whole_builds(manifest)):
+                raise _not_installed(name)
+            return _discard(name, shelf, shelf.download) if shelf.download.exists() else 0
+
+    def _shelf(self, reference: Reference) -> Shelf:
+        shelf = Shelf.for_name(self.folder, reference.name)
+        if isinstance(reference, HubReference) and not shelf.folder.exists():
+            for other in Shelf.all_in(self.folder):  # The Hub forwards old names, such as gpt2.
+                if (manifest := other.read_if_understood()) and reference.name.lower() in manifest.aliases:
+                    return other
+        return shelf
+
+    def _find(self, reference: Reference) -> tuple[Shelf, Manifest | None]:
+        shelf = self._shelf(reference)
+        return shelf, shelf.read()
+
+    def _existing(self, name: str) -> Shelf:
+        for shelf in Shelf.all_in(self.folder):
+            manifest = shelf.read_if_understood()
+            if name in (shelf.folder.name, manifest and manifest.source.name):
+                return shelf
+        reference = parse_reference(name)
+        if not (shelf := self._shelf(reference)).folder.exists():
+            raise _not_installed(reference.name)
+        return shelf
+
+    def _locate(self, reference: Reference, fetch: bool, cancel: Cancel) -> Work[Source]:
+        if not isinstance(reference, HubReference):
+            return _local_source(reference.path)
+        shelf, manifest = self._find(reference)
+        if manifest and manifest.builds:  # An installed model stays at its commit.
+            if manifest.source.on_disk:
+                return manifest.source
+            return (yield from hub.look_up(reference, manifest.source, self.folder, fetch, cancel))
+        try:
+            source = yield from hub.look_up(reference, None, self.folder, fetch, cancel)
+        except Cancelled:
+            raise
+        except WordlatheError:
+            if manifest and (downloaded := hub.with_downloads(manifest.source, shelf.download)).on_disk:
+                return downloaded
+            raise
+        known = Shelf.for_name(self.folder, source.name).read()
+        if (
+            known and known.builds and known.source.revision != source.revision
+        ):  # Installed under another name.
+            return (yield from hub.look_up(reference, known.source, self.folder, fetch, cancel))
+        return source
+
+    def _holding(
+        self, reference: Reference, source: Source, cancel: Cancel, work: Callable[[Shelf, Manifest], Work[T]]
+    ) -> Work[T]:
+        if self._in_home:
+            paths.ensure_home()
+        sweep_library(self.folder)
+        shelf = Shelf.for_name(self.folder, source.name)
+        lock = yield from shelf.wait_for_lock(cancel)
+        try:
+            manifest = shelf.read()
+            if manifest is None or not manifest.builds or not _same_content(manifest.source, source):
+                manifest = Manifest(source, manifest.aliases if manifest else [])
+            if reference.name.lower() not in (source.name.lower(), *manifest.aliases):
+                manifest.aliases.append(reference.name.lower())
+            return (yield from work(shelf, manifest))
+        finally:
+            shelf.sweep()
+            lock.release()
+
+
+def _local_source(path: Path) -> Source:
+    if path.is_dir():
+        return folder_source(str(path), path)
+    if not path.exists():
+        raise WordlatheError(
+            f"There is no folder or file {path}.",
+            "Check the path, or give a Hugging Face id such as owner/name.",
+        )
+    if path.suffix.lower() not in (ARGOS_SUFFIX, ".zip"):
+        raise WordlatheError(
+            f"{path} is not a kind of model that Wordlathe reads.",
+            "Give a folder in safetensors or CTranslate2 format, or an .argosmodel file.",
+        )
+    from wordlathe_engine.models.argos import package_source
+
+    return package_source(path)
+
+
+def _same_content(installed: Source, found: Source) -> bool:
+    return installed.revision == found.revision if found.repository else installed.files == found.files
+
+
+def _is_current(manifest: Manifest, reference: Reference) -> bool:
+    if isinstance(reference, HubReference):
+        return True
+    try:
+        return _same_content(manifest.source, _local_source(reference.path))
+    except WordlatheError:
+        # A converted model outlives its original weights.
+        if manifest.source.in_place or all(Path(file.path).exists() for file in manifest.source.files):
+            raise
+        return True
+
+
+def _describe(shelf: Shelf) -> InstalledModel | None:
+    if not ((manifest := shelf.read_if_understood()) and (builds := shelf.whole_builds(manifest))):
+        return None
+    source, build = manifest.source, next(iter(builds.values()))
+    return InstalledModel(
+        source.name,
+        source.revision,
+        build.kind,
+        tuple(sorted(builds)),
+        manifest.auto,
+        manifest.note,
+        build.context_length,
+        source.licence,
+        folder_bytes(shelf.folder),
+        folder_bytes(shelf.download),
+        manifest.quality,
+    )
+
+
+def _discard(name: str, shelf: Shelf, folder: Path) -> int:
+    with shelf.locked_now(name):
+        freed = folder_bytes(folder)
+        try:
+            shelf.discard(folder)
+        except PermissionError as error:
+            raise WordlatheError(
+                f"The files of {name} are in use or read-only.",
+                f"Unload the model, close programs that have {folder} open, and try again.",
+            ) from error
+    return freed
+
+
+def _not_installed(name: str) -> WordlatheError:
+    return WordlatheError(f"{name} is not installed.", "See `wordlathe models list`.")
+
+
+@contextlib.contextmanager
+def _disk_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise WordlatheError(
+            f"Cannot use {error.filename or 'the models folder'}: {error.strerror or error}.",
+            "Check its permissions and that the disk has room, then try again.",
+        ) from error

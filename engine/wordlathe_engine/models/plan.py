@@ -1,0 +1,101 @@
+"""What getting a model would take, worked out before any weights are fetched."""
+
+from dataclasses import dataclass
+
+from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.models import hub, sizes
+from wordlathe_engine.models.model import ModelKind, Precision
+from wordlathe_engine.models.shelf import Shelf
+from wordlathe_engine.models.source import Source
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    revision: str | None
+    kind: ModelKind
+    family: str | None
+    """None for a model that is already in CTranslate2 format."""
+    licence: str | None
+    download_bytes: int
+    """What is left to fetch, after the user's cache and any earlier attempt."""
+    disk_bytes: int
+    """The most that installing adds to the disk, the download included."""
+    memory_bytes: int
+    fits_disk: bool
+    fits_memory: bool
+    installed: bool
+
+
+def foreseen_precision(source: Source) -> tuple[Precision, str] | None:
+    """Auto's choice and the reason to tell the user, or None when only a quality check can decide."""
+    from wordlathe_engine.models.convert import describe
+
+    architecture = describe(source.config)
+    wide = sizes.format_bytes(sizes.memory_needed(source.parameters, "source"))
+    if architecture.int8_note:
+        if sizes.fits(source.parameters, "source"):
+            return "source", architecture.int8_note
+        return "int8", (
+            f"Using int8 although it harms this model's answers: its source weights need about {wide} of "
+            "memory, more than this computer can spare."
+        )
+    if getattr(architecture, "int8_proven", True):
+        return "int8", ""
+    if not can_check(source):
+        needed = sizes.format_bytes(sizes.memory_needed_for_check(source.parameters))
+        return "int8", f"Using int8 unchecked: the quality check needs about {needed} of free memory."
+    return None
+
+
+def can_check(source: Source) -> bool:
+    return sizes.memory_needed_for_check(source.parameters) <= sizes.available_memory()
+
+
+def build_bytes(source: Source, precision: Precision) -> int:
+    if source.layout != "safetensors":
+        # A download becomes the build; only a package, or a copy in the user's cache, may be written again.
+        return 0 if source.in_place or not source.on_disk else source.parameters
+    weights = sum(file.size for file in source.files if file.name.endswith(".safetensors"))
+    others = sum(file.size for file in source.files) - weights
+    # The margins cover scales, and an output layer stored apart from the embeddings.
+    return int(1.3 * (source.parameters if precision == "int8" else weights)) + 2 * others
+
+
+def make_plan(shelf: Shelf, source: Source, precision: Precision | None, installed: bool) -> Plan:
+    """Refuses an unsupported architecture."""
+    kind, family = source.kind, None
+    builds: list[Precision] = ["int8"]
+    if kind is None:
+        from wordlathe_engine.models.convert import describe
+
+        architecture = describe(source.config)
+        kind, family = architecture.kind, architecture.family
+        foreseen = (precision, "") if precision else foreseen_precision(source)
+        builds = [foreseen[0]] if foreseen else ["int8", "source"]
+    download = 0 if installed else hub.bytes_to_fetch(source, shelf.download)
+    disk = 0 if installed else download + sum(build_bytes(source, build) for build in builds)
+    return Plan(
+        source.name,
+        source.revision,
+        kind,
+        family,
+        source.licence,
+        download,
+        disk,
+        sizes.memory_needed(source.parameters, builds[0]),
+        disk <= sizes.free_disk(shelf.folder),
+        sizes.fits(source.parameters, builds[0]),
+        installed,
+    )
+
+
+def require_memory(source: Source) -> None:
+    """Refuses only the hopeless: even on its way to a GPU, a model passes through main memory at int8."""
+    if source.parameters > (memory := sizes.total_memory()):
+        needed = sizes.format_bytes(sizes.memory_needed(source.parameters))
+        raise WordlatheError(
+            f"{source.name} needs about {needed} of memory, "
+            f"and this computer has {sizes.format_bytes(memory)}.",
+            "Choose a smaller model; `wordlathe models catalogue` shows which fit.",
+        )

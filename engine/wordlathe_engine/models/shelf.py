@@ -1,0 +1,132 @@
+"""One model's folder in the library.
+
+    <slug>-<hash>/manifest.json
+                  download/       the files this app fetched
+                  build-<random>/ one per precision; any that the manifest does not name is rubbish
+
+Names are short and ASCII whatever the model is called, for Windows' 260 characters. A build is never
+replaced, only succeeded, because Windows cannot replace a file that is open.
+"""
+
+import contextlib
+import hashlib
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wordlathe_engine.errors import Cancelled, WordlatheError
+from wordlathe_engine.models.manifest import Build, Manifest, NewerFormat, read_manifest, write_manifest
+from wordlathe_engine.models.model import Precision
+from wordlathe_engine.models.source import has_size
+from wordlathe_engine.progress import Cancel, Progress, Work
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+_SHELF_NAME = re.compile(r"[a-z0-9-]*-[0-9a-f]{12}")
+_LOCK_POLL_S = 0.05
+
+
+class Shelf:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.download = folder / "download"
+
+    @classmethod
+    def for_name(cls, library: Path, name: str) -> "Shelf":
+        # The Hub ignores the case of an id, though not of a revision.
+        repository, at, revision = name.partition("@")
+        key = os.path.normcase(name) if Path(name).is_absolute() else repository.lower() + at + revision
+        slug = re.sub(r"[^a-z0-9]+", "-", Path(key).name.lower()).strip("-")[:24] or "model"
+        digest = hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()[:12]
+        return cls(library / f"{slug}-{digest}")
+
+    @classmethod
+    def all_in(cls, library: Path) -> list["Shelf"]:
+        return [cls(path) for path in sorted(library.glob("*/")) if _SHELF_NAME.fullmatch(path.name)]
+
+    def read(self) -> Manifest | None:
+        return read_manifest(self.folder / "manifest.json")
+
+    def read_if_understood(self) -> Manifest | None:
+        with contextlib.suppress(NewerFormat):
+            return self.read()
+        return None
+
+    def write(self, manifest: Manifest) -> None:
+        self.folder.mkdir(exist_ok=True)
+        write_manifest(self.folder / "manifest.json", manifest)
+
+    def whole_builds(self, manifest: Manifest) -> dict[Precision, Build]:
+        return {
+            precision: build
+            for precision, build in manifest.builds.items()
+            if all(has_size(self.folder / build.folder / name, size) for name, size in build.sizes.items())
+        }
+
+    def new_build_folder(self) -> Path:
+        folder = self.folder / f"build-{secrets.token_hex(4)}"
+        folder.mkdir()
+        return folder
+
+    def try_lock(self) -> "BaseFileLock | None":
+        """The system lets go of the lock when its process dies."""
+        from filelock import FileLock, Timeout
+
+        locks = self.folder.parent / "locks"
+        locks.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(locks / self.folder.name, thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return None
+        return lock
+
+    def wait_for_lock(self, cancel: Cancel) -> Work["BaseFileLock"]:
+        if (lock := self.try_lock()) is None:
+            yield Progress("Waiting for other work on this model")
+        while lock is None:
+            if cancel.wait(_LOCK_POLL_S):
+                raise Cancelled
+            lock = self.try_lock()
+        return lock
+
+    @contextlib.contextmanager
+    def locked_now(self, name: str) -> Iterator[None]:
+        if (lock := self.try_lock()) is None:
+            raise WordlatheError(
+                f"{name} is being fetched or converted.", "Wait for that to end, or cancel it."
+            )
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def sweep(self) -> None:
+        """Delete what interrupted or superseded work left behind. The caller holds the lock."""
+        if manifest := self.read_if_understood():
+            named = {build.folder for build in manifest.builds.values()}
+            for folder in self.folder.glob("build-*"):
+                if folder.name not in named:
+                    shutil.rmtree(folder, ignore_errors=True)  # One still open on Windows goes next time.
+
+    def discard(self, folder: Path) -> None:
+        """Renaming first makes it all or nothing: Windows refuses while a file inside is open."""
+        trash = self.folder.parent / f"trash-{secrets.token_hex(4)}"
+        folder.rename(trash)
+        shutil.rmtree(trash, ignore_errors=True)
+
+
+def sweep_library(library: Path) -> None:
+    for trash in library.glob("trash-" + "[0-9a-f]" * 8):
+        shutil.rmtree(trash, ignore_errors=True)
+    for shelf in Shelf.all_in(library):
+        if lock := shelf.try_lock():
+            try:
+                shelf.sweep()
+            finally:
+                lock.release()

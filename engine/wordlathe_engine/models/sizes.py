@@ -1,0 +1,69 @@
+"""What a model costs in memory and on disk, and what this computer has."""
+
+import shutil
+from pathlib import Path
+
+from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.models.model import Precision
+
+# The window, the runner and the attention state of a few thousand tokens.
+_WORKING_BYTES = 1_000_000_000
+# The CPU computes source weights in float32, however they are stored.
+_LOADED_BYTES_PER_PARAMETER = {"int8": 1.2, "source": 4.4}
+_SHARE_OF_MEMORY = 0.75
+
+
+def format_bytes(count: float) -> str:
+    for unit, size in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if count >= size * 0.9995:
+            return f"{count / size:.{1 if count < size * 9.95 else 0}f} {unit}"
+    return f"{count:.0f} B"
+
+
+def total_memory() -> int:
+    import psutil
+
+    return psutil.virtual_memory().total
+
+
+def available_memory() -> int:
+    import psutil
+
+    return psutil.virtual_memory().available
+
+
+def memory_needed(parameters: int, precision: Precision = "int8") -> int:
+    """An estimate, for running on the CPU."""
+    return int(parameters * _LOADED_BYTES_PER_PARAMETER[precision]) + _WORKING_BYTES
+
+
+def fits(parameters: int, precision: Precision = "int8", memory: int | None = None) -> bool:
+    """Whether the model leaves room for the system and other programs."""
+    return memory_needed(parameters, precision) <= (memory or total_memory()) * _SHARE_OF_MEMORY
+
+
+def memory_needed_for_check(parameters: int) -> int:
+    return memory_needed(parameters, "source") + parameters
+
+
+def free_disk(folder: Path) -> int:
+    return shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
+
+
+def require_disk(name: str, needed: int, folder: Path) -> None:
+    if needed > (free := free_disk(folder)):
+        raise WordlatheError(
+            f"{name} needs about {format_bytes(needed)} of disk space, and {format_bytes(free)} is free "
+            f"in {folder}.",
+            "Make room, for example by removing another model, or set WORDLATHE_HOME to a larger disk.",
+        )
+
+
+def folder_bytes(folder: Path) -> int:
+    total = 0
+    for path in folder.rglob("*"):
+        try:
+            total += 0 if path.is_dir() else path.lstat().st_size
+        except OSError:  # Another process is tidying up.
+            continue
+    return total
