@@ -10,6 +10,7 @@ from pathlib import Path
 from wordlathe_engine.child import run_in_child
 from wordlathe_engine.errors import Cancelled
 from wordlathe_engine.files import read_optional_object
+from wordlathe_engine.models import convert
 from wordlathe_engine.models.manifest import Build
 from wordlathe_engine.models.model import Precision
 from wordlathe_engine.models.ready_made import inspect_folder
@@ -29,15 +30,13 @@ _CHUNK = 16 << 20
 
 
 def convert_checkpoint(shelf: Shelf, source: Source, precision: Precision, cancel: Cancel) -> Work[Build]:
-    from wordlathe_engine.models import convert
-
     architecture = convert.describe(source.config)
     yield Progress("Converting")
     checkpoint = yield from _as_one_folder(shelf, source, cancel)
     folder = shelf.new_build_folder()
     yield from run_in_child(convert.convert, checkpoint, folder, precision, cancel=cancel)
     for file in source.files:
-        if file.name in TOKENIZER_FILES:
+        if file.name in (*TOKENIZER_FILES, "vocab.json"):
             shutil.copyfile(file.path, folder / file.name)
     defaults = {key: source.config[key] for key in GENERATION_KEYS if source.config.get(key) is not None}
     if defaults and not (folder / "generation_config.json").exists():

@@ -1,3 +1,48 @@
 """A short list of good models."""
 
+import functools
+import tomllib
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Literal, TypeAlias
+
+from wordlathe_engine.models import sizes
+
 STARTER = "HuggingFaceTB/SmolLM2-360M-Instruct"
+
+Purpose: TypeAlias = Literal["chat", "completion", "code", "translation", "summaries"]
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    title: str
+    purpose: Purpose
+    description: str
+    parameters: int
+    download_bytes: int
+    licence: str
+    languages: str
+
+    @property
+    def memory_bytes(self) -> int:
+        """An estimate, at int8."""
+        return sizes.memory_needed(self.parameters)
+
+    def fits(self, memory: int | None = None) -> bool:
+        """Whether it runs comfortably in `memory` bytes, by default this computer's."""
+        return sizes.fits(self.parameters, memory=memory)
+
+
+@functools.cache
+def catalogue() -> tuple[Entry, ...]:
+    """Grouped by purpose, the best first."""
+    text = files("wordlathe_resources").joinpath("catalogue.toml").read_text(encoding="utf-8")
+    return tuple(Entry(**entry) for entry in tomllib.loads(text)["model"])
+
+
+def recommended(purpose: Purpose = "chat", memory: int | None = None) -> Entry:
+    """The best model that fits, or the smallest when none does."""
+    entries = [entry for entry in catalogue() if entry.purpose == purpose]
+    smallest = min(entries, key=lambda entry: entry.parameters)
+    return next((entry for entry in entries if entry.fits(memory)), smallest)

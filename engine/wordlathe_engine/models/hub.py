@@ -19,6 +19,10 @@ MOST_HITS = 100
 _QUIET = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_DEBUG": "0", "HF_HUB_VERBOSITY": "error"}
 
 
+class HubError(WordlatheError):
+    """The Hub could not be asked or did not oblige, so a copy on this computer may stand in."""
+
+
 @dataclass(frozen=True)
 class Hit:
     name: str
@@ -89,8 +93,8 @@ def with_downloads(source: Source, folder: Path) -> Source:
     return replace(source, files=tuple(files))
 
 
-def not_here(name: str) -> WordlatheError:
-    return WordlatheError(
+def not_here(name: str) -> HubError:
+    return HubError(
         f"The files needed for {name} are not on this computer.",
         f"Fetch them with `wordlathe models pull {name}`.",
     )

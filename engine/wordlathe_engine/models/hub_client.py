@@ -14,7 +14,7 @@ from huggingface_hub import HfApi, constants, errors, get_session, hf_hub_url
 from huggingface_hub.utils._headers import build_hf_headers
 from huggingface_hub.utils._http import hf_raise_for_status, parse_ratelimit_headers
 
-from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.models.hub import HubError
 from wordlathe_engine.progress import Progress, Report
 from wordlathe_engine.version import __version__
 
@@ -24,10 +24,6 @@ TIMEOUT_S = constants.HF_HUB_DOWNLOAD_TIMEOUT
 _PAUSES_S = (0.25, 1.0, 3.0)
 _LONGEST_WAIT_S = 60
 _SIGN_IN = "sign in with `hf auth login` or set HF_TOKEN"
-
-
-class HubUnavailable(WordlatheError):
-    """The Hub gave no answer about the model, so a copy on this computer may stand in."""
 
 
 def api() -> HfApi:
@@ -91,54 +87,50 @@ def _asked_wait(error: Exception) -> int:
     return limit.reset_in_seconds if limit else 0
 
 
-def _explain(name: str, error: Exception) -> WordlatheError:
+def _explain(name: str, error: Exception) -> HubError:
     host = urlsplit(constants.ENDPOINT).hostname or "HF_ENDPOINT"
     status = _status(error)
     if isinstance(error, errors.OfflineModeIsEnabled):
-        return HubUnavailable(
+        return HubError(
             f"Cannot fetch {name}: offline mode is on.", "Unset HF_HUB_OFFLINE and TRANSFORMERS_OFFLINE."
         )
     if isinstance(error, errors.GatedRepoError):
-        return WordlatheError(
-            f"{name} is gated.", f"Accept its licence on its page at {host}, then {_SIGN_IN}."
-        )
+        return HubError(f"{name} is gated.", f"Accept its licence on its page at {host}, then {_SIGN_IN}.")
     if isinstance(error, errors.RevisionNotFoundError):
-        return WordlatheError(
+        return HubError(
             f"{host} has no such revision of {name}.",
             "Check the part after @. If the model is installed, remove it and fetch it again.",
         )
     if isinstance(error, errors.RemoteEntryNotFoundError):
-        return WordlatheError(f"A file of {name} is missing from {host}.", "Try again later.")
+        return HubError(f"A file of {name} is missing from {host}.", "Try again later.")
     if status == 404 or isinstance(error, errors.RepositoryNotFoundError):
-        return WordlatheError(
+        return HubError(
             f"{name} was not found on {host}.", f"Check the spelling. If it is private, {_SIGN_IN}."
         )
     if status in (401, 403):
-        return WordlatheError(
+        return HubError(
             f"{host} refused access to {name} (status {status}).",
             f"Check the spelling. If it is private or your token has expired, {_SIGN_IN}.",
         )
     if status == 429:
         wait = f"{seconds} seconds" if (seconds := _asked_wait(error)) else "a few minutes"
-        return HubUnavailable(f"{host} is limiting requests.", f"Try again in {wait}, or {_SIGN_IN}.")
+        return HubError(f"{host} is limiting requests.", f"Try again in {wait}, or {_SIGN_IN}.")
     if status is not None:
-        return HubUnavailable(f"{host} answered with error {status} for {name}.", "Try again later.")
+        return HubError(f"{host} answered with error {status} for {name}.", "Try again later.")
     if isinstance(error, httpx2.LocalProtocolError | UnicodeEncodeError):
-        return WordlatheError(
-            "The Hugging Face token holds characters that cannot be sent.", f"Please {_SIGN_IN}."
-        )
+        return HubError("The Hugging Face token holds characters that cannot be sent.", f"Please {_SIGN_IN}.")
     if isinstance(error, httpx2.TransportError):
         what = "timed out" if isinstance(error, httpx2.TimeoutException) else "failed"
-        return HubUnavailable(
+        return HubError(
             f"Cannot fetch {name}: the connection to {host} {what}.",
             "Check your network, proxy and certificates, then try again; a download resumes.",
         )
     if isinstance(error, OSError) and error.strerror:
-        return WordlatheError(
+        return HubError(
             f"Cannot save {name}: {error.strerror}.",
             "Check that the disk has room, then try again; the download resumes where it stopped.",
         )
-    return HubUnavailable(
+    return HubError(
         f"{host} gave an answer about {name} that cannot be read.",
         "Check HF_ENDPOINT, and whether this network asks you to sign in first.",
     )

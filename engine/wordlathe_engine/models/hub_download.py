@@ -39,14 +39,6 @@ def find_copies(source: Source, folder: Path, alias: str) -> Source:
 
 def download(source: Source, folder: Path, fetch: bool, report: Report) -> Source:
     """Return `source` with a verified copy of every file on disk."""
-    try:
-        with explained(source.name):
-            return _download(source, folder, fetch, report)
-    except WordlatheError as error:
-        raise WordlatheError(error.cause, error.next_step) from None  # The parent never imports this module.
-
-
-def _download(source: Source, folder: Path, fetch: bool, report: Report) -> Source:
     report(Progress("Verifying"))
     files = {file.name: file for file in source.files if file.on_disk and _is_intact(Path(file.path), file)}
     missing = [file for file in source.files if file.name not in files]
@@ -55,11 +47,11 @@ def _download(source: Source, folder: Path, fetch: bool, report: Report) -> Sour
     done, total = 0, sum(file.size for file in missing)
     for file in missing:
         target = download_path(folder, source, file)
-        folder.mkdir(exist_ok=True)
-        _Transfer(
-            source, file, partial_path(target), Progress("Downloading", done, total, "bytes"), report
-        ).run()
-        partial_path(target).replace(target)
+        before = Progress("Downloading", done, total, "bytes")
+        with explained(source.name):
+            folder.mkdir(exist_ok=True)
+            _Transfer(source, file, partial_path(target), before, report).run()
+            partial_path(target).replace(target)
         files[file.name] = replace(file, path=str(target))
         done += file.size
     return replace(source, files=tuple(files[file.name] for file in source.files))
@@ -126,5 +118,8 @@ def _is_intact(path: Path, file: SourceFile) -> bool:
     if not CHECKSUM.fullmatch(file.stamp):
         return True
     start = hashlib.sha256() if len(file.stamp) == 64 else hashlib.sha1(b"blob %d\0" % file.size)
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, lambda: start).hexdigest() == file.stamp
+    try:
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, lambda: start).hexdigest() == file.stamp
+    except PermissionError:  # Another user's file in a shared cache.
+        return False

@@ -1,6 +1,6 @@
 """Asking the Hub what a model consists of, and searching it. Imported in child processes only."""
 
-import functools
+import contextlib
 import json
 import re
 from dataclasses import replace
@@ -12,8 +12,11 @@ from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.file_download import repo_folder_name
 
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.models.hub import Hit, not_here
-from wordlathe_engine.models.hub_client import TIMEOUT_S, HubUnavailable, api, explained, open_file, persist
+from wordlathe_engine.models.convert import fallback
+from wordlathe_engine.models.convert.config import Config
+from wordlathe_engine.models.convert.families import READERS
+from wordlathe_engine.models.hub import Hit, HubError, not_here
+from wordlathe_engine.models.hub_client import TIMEOUT_S, api, explained, open_file, persist
 from wordlathe_engine.models.ready_made import HEAD_BYTES, kind_from_head
 from wordlathe_engine.models.reference import HubReference
 from wordlathe_engine.models.source import (
@@ -42,10 +45,10 @@ def look_up(reference: HubReference, fetch: bool, report: Report) -> Source:
             raise not_here(reference.name)
         with explained(reference.name):
             return persist(lambda: _from_hub(reference), report)
-    except WordlatheError as error:
-        if (not fetch or isinstance(error, HubUnavailable)) and (cached := _from_cache(reference)):
+    except HubError:
+        if cached := _from_cache(reference):
             return cached
-        raise WordlatheError(error.cause, error.next_step) from None  # The parent never imports this module.
+        raise
 
 
 def _from_cache(reference: HubReference) -> Source | None:
@@ -161,12 +164,11 @@ def search(query: str, limit: int, report: Report) -> list[Hit]:
         return list(api().list_models(search=query, sort="downloads", limit=5 * limit, expand=expand))
 
     try:
-        with explained("search results"):
+        with explained("the list of models"):
             found = persist(ask, report)
-    except WordlatheError as error:
-        reason = error.cause if isinstance(error, HubUnavailable) else "The Hub refused the request."
-        raise WordlatheError(
-            f"Search is unavailable. {reason}", "Choose a model from the catalogue, or give its id."
+    except HubError as error:
+        raise HubError(
+            f"Search is unavailable: {error.cause}", "Choose a model from the catalogue, or give its id."
         ) from None
     hits = [_hit(info) for info in found if info.pipeline_tag in _TEXT_TASKS]
     return sorted(hits, key=lambda hit: bool(hit.problem))[:limit]
@@ -193,6 +195,7 @@ def _hit(info: ModelInfo) -> Hit:
     )
 
 
-@functools.cache
 def _is_supported(model_type: str) -> bool:
-    return True
+    with contextlib.suppress(WordlatheError):
+        return model_type in READERS or bool(fallback.kind_of(Config({"model_type": model_type})))
+    return False

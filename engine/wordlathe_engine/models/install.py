@@ -2,21 +2,24 @@
 
 import shutil
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 from wordlathe_engine.child import run_in_child
 from wordlathe_engine.errors import Cancelled, WordlatheError
 from wordlathe_engine.models import hub, sizes
 from wordlathe_engine.models.builds import adopt_ready_made, convert_checkpoint
+from wordlathe_engine.models.convert import RECIPE_VERSION, Quality, compare_quality
 from wordlathe_engine.models.manifest import Build, Manifest, Verdict
 from wordlathe_engine.models.model import Model, Precision
-from wordlathe_engine.models.plan import build_bytes, can_check, foreseen_precision, require_memory
+from wordlathe_engine.models.plan import (
+    build_bytes,
+    can_check,
+    foreseen_precision,
+    known_precision,
+    require_memory,
+)
 from wordlathe_engine.models.shelf import Shelf
 from wordlathe_engine.models.source import Source
 from wordlathe_engine.progress import Cancel, Progress, Work
-
-if TYPE_CHECKING:
-    from wordlathe_engine.models.convert import Quality
 
 _ONLY_INT8 = (
     "This model exists only in int8, so wider compute types expand those weights and gain no accuracy."
@@ -24,6 +27,7 @@ _ONLY_INT8 = (
 _STOCK_INT8 = (
     "This model came in CTranslate2 format, so it is reduced to int8 as it loads, with no quality check."
 )
+_RISKY_INT8 = "int8 may harm this model's answers; Auto uses the source weights."
 _UNCHECKED = "Using int8 unchecked: the quality check needs the original weights, which are no longer here."
 
 
@@ -37,7 +41,7 @@ def ready_model(shelf: Shelf, manifest: Manifest, wanted: Precision | None) -> M
         if wanted and wanted != precision:
             note = _ONLY_INT8 if precision == "int8" else _STOCK_INT8
     elif wanted:
-        precision = wanted
+        precision, note = wanted, _RISKY_INT8 if (wanted, manifest.auto) == ("int8", "source") else ""
     elif manifest.auto in builds or manifest.source.on_disk:
         if manifest.auto is None:
             return None
@@ -66,7 +70,7 @@ def ready_model(shelf: Shelf, manifest: Manifest, wanted: Precision | None) -> M
 
 def _lacks_source(manifest: Manifest) -> str:
     return (
-        "Using int8 although it harms this model's answers, since the source weights are not installed. "
+        "Using int8 although it may harm this model's answers, since the source weights are not installed. "
         f"Fetch them with `wordlathe models pull --precision source {manifest.source.name}`."
     )
 
@@ -76,17 +80,20 @@ def usable_builds(shelf: Shelf, manifest: Manifest) -> dict[Precision, Build]:
     builds = shelf.whole_builds(manifest)
     if manifest.source.layout != "safetensors" or not manifest.source.on_disk:
         return builds
-    from wordlathe_engine.models.convert import RECIPE_VERSION
+    return {precision: build for precision, build in builds.items() if _is_up_to_date(build)}
 
-    return {precision: build for precision, build in builds.items() if (build.recipe or 0) >= RECIPE_VERSION}
+
+def _is_up_to_date(build: Build) -> bool:
+    return build.recipe is None or build.recipe >= RECIPE_VERSION
 
 
 class Installer:
     def __init__(self, shelf: Shelf, manifest: Manifest, source: Source, fetch: bool, cancel: Cancel) -> None:
         """`source` is the manifest's, with the latest word on where its files are."""
-        self._shelf, self._manifest, self._source = shelf, manifest, source
+        self._shelf, self._manifest = shelf, manifest
         self._fetch, self._cancel = fetch, cancel
         self._verified = source.repository is None or bool(manifest.builds and manifest.source.on_disk)
+        self._source = manifest.source if self._verified else hub.with_downloads(source, shelf.download)
 
     def install(self, wanted: Precision | None) -> Work[Model]:
         require_memory(self._source)
@@ -99,7 +106,7 @@ class Installer:
             raise WordlatheError(f"{self._source.name} changed while it was being installed.", "Try again.")
         return model
 
-    def check_quality(self) -> Work["Quality"]:
+    def check_quality(self) -> Work[Quality]:
         kept = set(self._shelf.whole_builds(self._manifest))
         builds = yield from self._build("int8", "source")
         quality = yield from self._compare(builds)
@@ -116,11 +123,16 @@ class Installer:
 
     def _convert(self, wanted: Precision | None) -> Work[None]:
         manifest = self._manifest
-        if len(usable_builds(self._shelf, manifest)) < len(self._shelf.whole_builds(manifest)):
-            manifest.auto = manifest.quality = None  # They were about an older recipe.
+        if not all(map(_is_up_to_date, manifest.builds.values())):
+            manifest.auto, manifest.note, manifest.quality = (
+                None,
+                "",
+                None,
+            )  # They were about an older recipe.
         kept = set(self._shelf.whole_builds(manifest))
-        if manifest.auto is None and (foreseen := foreseen_precision(self._source)):
-            manifest.auto, manifest.note = foreseen
+        choose = known_precision if wanted else foreseen_precision
+        if manifest.auto is None and (choice := choose(self._source)):
+            manifest.auto, manifest.note = choice
         if precision := wanted or manifest.auto:
             self._keep((yield from self._build(precision)), {precision})
             return
@@ -131,15 +143,16 @@ class Installer:
             raise
         except WordlatheError as error:
             manifest.auto = "source"
-            manifest.note = f"Using the source weights, since int8 could not be checked. {error.cause}"
+            manifest.note = (
+                f"Using the source weights, since int8 could not be checked. {error.cause} "
+                "Run `wordlathe models check` to try again."
+            )
         self._keep(builds, {*kept, manifest.auto})
 
-    def _compare(self, builds: dict[Precision, Build]) -> Work["Quality"]:
-        from wordlathe_engine.models import convert
-
+    def _compare(self, builds: dict[Precision, Build]) -> Work[Quality]:
         yield Progress("Checking quality")
         folders = [self._shelf.folder / builds[precision].folder for precision in ("int8", "source")]
-        quality = yield from run_in_child(convert.compare_quality, *folders, cancel=self._cancel)
+        quality = yield from run_in_child(compare_quality, *folders, cancel=self._cancel)
         manifest = self._manifest
         manifest.quality = Verdict(quality.acceptable, quality.summary, asdict(quality))
         if quality.acceptable:
@@ -154,12 +167,8 @@ class Installer:
         }
 
     def _build(self, *precisions: Precision) -> Work[dict[Precision, Build]]:
-        from wordlathe_engine.models.convert import RECIPE_VERSION
-
         whole = self._shelf.whole_builds(self._manifest)
-        builds = {
-            key: whole[key] for key in precisions if key in whole and whole[key].recipe == RECIPE_VERSION
-        }
+        builds = {key: whole[key] for key in precisions if key in whole and _is_up_to_date(whole[key])}
         if missing := [precision for precision in precisions if precision not in builds]:
             yield from self._gather(*missing)
         for precision in missing:

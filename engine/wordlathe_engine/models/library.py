@@ -4,11 +4,12 @@ import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from wordlathe_engine import paths
 from wordlathe_engine.errors import Cancelled, WordlatheError
 from wordlathe_engine.models import hub
+from wordlathe_engine.models.convert import Quality
 from wordlathe_engine.models.install import Installer, ready_model, require_checkable
 from wordlathe_engine.models.manifest import Manifest, Verdict
 from wordlathe_engine.models.model import Model, ModelKind, Precision
@@ -18,9 +19,6 @@ from wordlathe_engine.models.shelf import Shelf, sweep_library
 from wordlathe_engine.models.sizes import folder_bytes
 from wordlathe_engine.models.source import Source, folder_source
 from wordlathe_engine.progress import Cancel, Work
-
-if TYPE_CHECKING:
-    from wordlathe_engine.models.convert import Quality
 
 T = TypeVar("T")
 
@@ -97,7 +95,7 @@ class Library:
             source = yield from self._locate(parsed, True, cancel or Cancel())
             return make_plan(Shelf.for_name(self.folder, source.name), source, precision, installed=False)
 
-    def check_quality(self, name: str, cancel: Cancel | None = None) -> Work["Quality"]:
+    def check_quality(self, name: str, cancel: Cancel | None = None) -> Work[Quality]:
         """Compare int8 with the source weights, fetching those again if need be. Auto follows the result."""
         cancel = cancel or Cancel()
         with _disk_errors():
@@ -107,7 +105,7 @@ class Library:
             require_checkable(manifest.source)
             source = yield from self._locate(parsed, True, cancel)
 
-            def check(shelf: Shelf, manifest: Manifest) -> Work["Quality"]:
+            def check(shelf: Shelf, manifest: Manifest) -> Work[Quality]:
                 return Installer(shelf, manifest, source, True, cancel).check_quality()
 
             return (yield from self._holding(parsed, source, cancel, check))
@@ -234,10 +232,9 @@ def _is_current(manifest: Manifest, reference: Reference) -> bool:
     try:
         return _same_content(manifest.source, _local_source(reference.path))
     except WordlatheError:
-        # A converted model outlives its original weights.
-        if manifest.source.in_place or all(Path(file.path).exists() for file in manifest.source.files):
+        if any(Path(file.path).exists() for file in manifest.source.weights) or manifest.source.in_place:
             raise
-        return True
+        return True  # A converted model outlives its original weights.
 
 
 def _describe(shelf: Shelf) -> InstalledModel | None:

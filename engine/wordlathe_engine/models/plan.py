@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models import hub, sizes
+from wordlathe_engine.models.convert import describe
 from wordlathe_engine.models.model import ModelKind, Precision
 from wordlathe_engine.models.shelf import Shelf
 from wordlathe_engine.models.source import Source
@@ -27,25 +28,26 @@ class Plan:
     installed: bool
 
 
-def foreseen_precision(source: Source) -> tuple[Precision, str] | None:
-    """Auto's choice and the reason to tell the user, or None when only a quality check can decide."""
-    from wordlathe_engine.models.convert import describe
-
+def known_precision(source: Source) -> tuple[Precision, str] | None:
+    """Auto's choice and the reason to tell the user, where the architecture settles it."""
     architecture = describe(source.config)
     wide = sizes.format_bytes(sizes.memory_needed(source.parameters, "source"))
     if architecture.int8_note:
         if sizes.fits(source.parameters, "source"):
             return "source", architecture.int8_note
         return "int8", (
-            f"Using int8 although it harms this model's answers: its source weights need about {wide} of "
+            f"Using int8 although it may harm this model's answers: its source weights need about {wide} of "
             "memory, more than this computer can spare."
         )
-    if getattr(architecture, "int8_proven", True):
-        return "int8", ""
-    if not can_check(source):
-        needed = sizes.format_bytes(sizes.memory_needed_for_check(source.parameters))
-        return "int8", f"Using int8 unchecked: the quality check needs about {needed} of free memory."
-    return None
+    return ("int8", "") if architecture.int8_proven else None
+
+
+def foreseen_precision(source: Source) -> tuple[Precision, str] | None:
+    """The same, with the memory that is free now. None when a quality check is to decide."""
+    if (known := known_precision(source)) or can_check(source):
+        return known
+    needed = sizes.format_bytes(sizes.memory_needed_for_check(source.parameters))
+    return "int8", f"Using int8 unchecked: the quality check needs about {needed} of free memory."
 
 
 def can_check(source: Source) -> bool:
@@ -56,7 +58,7 @@ def build_bytes(source: Source, precision: Precision) -> int:
     if source.layout != "safetensors":
         # A download becomes the build; only a package, or a copy in the user's cache, may be written again.
         return 0 if source.in_place or not source.on_disk else source.parameters
-    weights = sum(file.size for file in source.files if file.name.endswith(".safetensors"))
+    weights = sum(file.size for file in source.weights)
     others = sum(file.size for file in source.files) - weights
     # The margins cover scales, and an output layer stored apart from the embeddings.
     return int(1.3 * (source.parameters if precision == "int8" else weights)) + 2 * others
@@ -67,8 +69,6 @@ def make_plan(shelf: Shelf, source: Source, precision: Precision | None, install
     kind, family = source.kind, None
     builds: list[Precision] = ["int8"]
     if kind is None:
-        from wordlathe_engine.models.convert import describe
-
         architecture = describe(source.config)
         kind, family = architecture.kind, architecture.family
         foreseen = (precision, "") if precision else foreseen_precision(source)

@@ -108,11 +108,14 @@ class Shelf:
 
     def sweep(self) -> None:
         """Delete what interrupted or superseded work left behind. The caller holds the lock."""
-        if manifest := self.read_if_understood():
-            named = {build.folder for build in manifest.builds.values()}
-            for folder in self.folder.glob("build-*"):
-                if folder.name not in named:
-                    shutil.rmtree(folder, ignore_errors=True)  # One still open on Windows goes next time.
+        if (manifest := self.read_if_understood()) is None:
+            return
+        named = {build.folder for build in manifest.builds.values()}
+        rubbish = [folder for folder in self.folder.glob("build-*") if folder.name not in named]
+        if not named and not any(self.download.glob("*")):
+            rubbish = [self.folder]
+        for folder in rubbish:
+            shutil.rmtree(folder, ignore_errors=True)  # One still open on Windows goes next time.
 
     def discard(self, folder: Path) -> None:
         """Renaming first makes it all or nothing: Windows refuses while a file inside is open."""

@@ -75,6 +75,12 @@ class Source:
         return all(file.on_disk for file in self.files)
 
     @property
+    def weights(self) -> list[SourceFile]:
+        if self.layout == "argos":
+            return list(self.files)
+        return [file for file in self.files if file.name.endswith((".safetensors", ".bin"))]
+
+    @property
     def in_place(self) -> bool:
         """Whether this is the user's own CTranslate2 folder, which is never copied."""
         return self.layout == "ctranslate2" and self.repository is None
