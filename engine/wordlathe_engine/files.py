@@ -1,12 +1,35 @@
 """Reading and writing small files safely."""
 
+import io
 import json
 import os
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.errors import UsageError, WordlatheError
+
+
+def read_text(path: Path, limit: int) -> str:
+    """A file that a person saved, in whatever encoding, with its line ends made `\\n`."""
+    try:
+        with path.open("rb") as stream:
+            return read_text_stream(stream, str(path), limit)
+    except OSError as error:
+        raise WordlatheError(f"Cannot read {path}: {error.strerror}.", "Check the file's name.") from error
+
+
+def read_text_stream(stream: BinaryIO, name: str, limit: int) -> str:
+    import chardet
+
+    data = stream.read(limit + 1)
+    if len(data) > limit:
+        raise UsageError(f"{name} is larger than the limit of {limit / 1e6:g} MB.", "Use a part of it.")
+    try:
+        encoding = chardet.detect(data, max_bytes=limit)["encoding"] or "binary"
+        return io.TextIOWrapper(io.BytesIO(data), encoding).read()
+    except (LookupError, UnicodeError):
+        raise UsageError(f"{name} is not a text file.", "Save it as plain text first.") from None
 
 
 def read_json(path: Path, next_step: str = "Fetch or copy the file again.") -> Any:
@@ -26,13 +49,13 @@ def read_optional_object(path: Path) -> dict[str, Any]:
     return content
 
 
-def write_atomically(path: Path, content: str) -> None:
+def write_atomically(path: Path, content: str | bytes) -> None:
     """Readers see the old file or the new one, never a part. The file is its owner's alone."""
     try:
         handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
         try:
             with os.fdopen(handle, "wb") as stream:
-                stream.write(content.encode())
+                stream.write(content.encode() if isinstance(content, str) else content)
                 stream.flush()
                 os.fsync(handle)
             Path(temporary).replace(path)

@@ -1,1 +1,60 @@
-"""The command line."""
+"""The command line. Each command is a module with `add_arguments(parser)` and `run(args)`."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
+from wordlathe_engine.version import __version__
+
+COMMANDS = {
+    "generate": "continue a text or answer a chat message",
+    "models": "find, fetch, check and remove models",
+    "history": "list, search, replay and export past work",
+    "options": "list every generation and load option",
+}
+
+
+def build_parser(commands: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
+    """Only `commands` get their arguments, since each costs its module's imports."""
+    parser = argparse.ArgumentParser(
+        prog="wordlathe", description="Local text generation. With no command, opens the window."
+    )
+    parser.add_argument("--version", action="version", version=f"wordlathe {__version__}")
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
+        if name in commands:
+            import_module(f"{__name__}.{name}").add_arguments(subparser)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        args = build_parser(arguments[:1]).parse_args(arguments)
+        if args.command is None:
+            from wordlathe_app.desktop.application import run_window
+
+            return run_window()
+        import_module(f"{__name__}.{args.command}").run(args)
+        sys.stdout.flush()
+    except (KeyboardInterrupt, Cancelled):
+        return 130
+    except WordlatheError as error:
+        print(f"wordlathe: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        print(f"wordlathe: {error}", file=sys.stderr)
+        return 1
+    return 0

@@ -1,0 +1,5 @@
+import sys
+
+from wordlathe_app.cli import main
+
+sys.exit(main())

@@ -1,0 +1,80 @@
+"""The model, option and prompt arguments that several commands share."""
+
+import argparse
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from wordlathe_app.cli.output import notify, show_progress
+from wordlathe_engine.engine import Engine
+from wordlathe_engine.files import read_text_stream
+from wordlathe_engine.options import GENERATION_OPTIONS, LOAD_OPTIONS, Option, Values, validate
+from wordlathe_engine.options.option import unescape
+from wordlathe_engine.options.presets import Presets
+from wordlathe_engine.tasks.loaded_model import LoadedModel
+
+MAX_INPUT_BYTES = 16_000_000
+_METAVARS = {"int": "N", "float": "X", "text": "TEXT", "texts": "TEXT", "ints": "N,N"}
+
+
+def add_model_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-m", "--model", required=True, help="a Hugging Face id or a folder; fetched on first use"
+    )
+    add_option_flags(parser, LOAD_OPTIONS)
+
+
+def add_generation_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--preset", metavar="NAME", help="a preset's name or .toml file; flags override it")
+    add_option_flags(parser, GENERATION_OPTIONS)
+
+
+def add_history_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--no-history", action="store_true", help="do not record this in history")
+
+
+def add_option_flags(parser: argparse.ArgumentParser, options: Iterable[Option]) -> None:
+    groups: dict[str, argparse._ArgumentGroup] = {}
+    for option in options:
+        if option.group not in groups:
+            groups[option.group] = parser.add_argument_group(option.group)
+        how: dict[str, Any] = {"metavar": _METAVARS.get(option.type) or "|".join(option.choices)}
+        help_text = option.help
+        if option.type == "bool":
+            how = {"action": argparse.BooleanOptionalAction}
+        elif option.type == "texts":
+            how |= {"action": "append", "type": unescape}
+            help_text += r" Repeat the flag for several; \n is a line break."
+        groups[option.group].add_argument(option.flag, default=argparse.SUPPRESS, help=help_text, **how)
+
+
+def given(args: argparse.Namespace, options: Iterable[Option]) -> dict[str, Any]:
+    return validate({option.name: getattr(args, option.name) for option in options if option.name in args})
+
+
+def chosen_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The flags over the named preset. Call it before loading, so that a mistake is reported at once."""
+    preset = Presets().find(args.preset).options if args.preset else {}
+    return {**preset, **given(args, GENERATION_OPTIONS)}
+
+
+def with_default_preset(args: argparse.Namespace, loaded: LoadedModel, options: Values) -> Values:
+    preset = None if args.preset else Presets().default_for(loaded.model.name)
+    if preset is None:
+        return options
+    notify(f"Using {preset.name}, this model's default preset.")
+    return {**preset.options, **options}
+
+
+def load_model(engine: Engine, reference: str, settings: Values) -> LoadedModel:
+    loaded = show_progress(engine.load(reference, settings))
+    for note in loaded.notes:
+        notify(note)
+    return loaded
+
+
+def read_input(argument: str) -> str:
+    """`-` is standard input, less the one line break that `echo` and editors add."""
+    if argument != "-":
+        return argument
+    return read_text_stream(sys.stdin.buffer, "Standard input", MAX_INPUT_BYTES).removesuffix("\n")

@@ -1,0 +1,129 @@
+"""The engine's front door: one loaded model, and the tasks that run on it."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from typing import Self
+
+from wordlathe_engine.errors import UsageError, WordlatheError
+from wordlathe_engine.models.library import Library
+from wordlathe_engine.models.model import Model, Precision
+from wordlathe_engine.options import LOAD_OPTIONS, Situation, Values, review, validate
+from wordlathe_engine.options.table import INT8_TYPES
+from wordlathe_engine.progress import Cancel, Progress, Work
+from wordlathe_engine.runner.pool import Pool
+from wordlathe_engine.tasks import generate as generation
+from wordlathe_engine.tasks.events import Event, Finished
+from wordlathe_engine.tasks.loaded_model import LoadedModel
+from wordlathe_engine.tasks.lookahead import known_start
+from wordlathe_engine.tasks.request import Request
+from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.text.message import Message
+from wordlathe_engine.text.profile import read_profile
+
+
+class Engine:
+    """Use it from one thread at a time, and close it. To stop a task from another thread, set its `cancel`."""
+
+    def __init__(self, library: Library | None = None) -> None:
+        self.library = library or Library()
+        self.loaded: LoadedModel | None = None
+        self.pool: Pool | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def load(
+        self,
+        reference: str,
+        settings: Values | None = None,
+        *,
+        cancel: Cancel | None = None,
+        fetch: bool = True,
+    ) -> Work[LoadedModel]:
+        """Fetch and convert a model if need be, and load it. Does nothing if it is loaded already."""
+        cancel = cancel or Cancel()
+        chosen = validate(settings or {})
+        defaults = {option.name: option.default for option in LOAD_OPTIONS}
+        if misplaced := sorted(chosen.keys() - defaults.keys()):
+            raise UsageError(f"{misplaced[0]} is not a load option.", "Pass it with the request.")
+        settings = defaults | chosen
+        precision = precision_for(settings["compute_type"])
+        model = yield from self.library.prepare(reference, precision, cancel=cancel, fetch=fetch)
+        if self.loaded and (self.loaded.model, self.loaded.settings) == (model, settings):
+            return self.loaded
+        yield Progress("Loading")
+        self.close()
+        return self._start(model, settings, cancel)
+
+    def generate(self, request: Request, *, cancel: Cancel | None = None) -> Generator[Event, None, None]:
+        """Yields `Started`, then `Text` as it is written, then `Finished`, also when it is cancelled."""
+        return self.generate_batch([request.prompt], request, cancel=cancel)
+
+    def generate_batch(
+        self, prompts: Sequence[str | Sequence[Message]], like: Request, *, cancel: Cancel | None = None
+    ) -> Generator[Event, None, None]:
+        """Run several prompts with the options of `like`. They finish in any order; see each event's `index`."""
+        requests = [replace(like, prompt=prompt) for prompt in prompts]
+        return generation.generate(*self._ready(), requests, cancel or Cancel())
+
+    def run(self, request: Request) -> Run:
+        """`generate`, for when only the result matters."""
+        return [event.run for event in self.generate(request) if isinstance(event, Finished)][0]
+
+    def replay(self, run: Run, *, cancel: Cancel | None = None) -> Generator[Event, None, None]:
+        """Repeat a run on the loaded model, which must be the one that made it."""
+        loaded, pool = self._ready()
+        if (loaded.model.name, loaded.model.revision) != (run.model, run.revision):
+            raise WordlatheError(
+                f"This run was made by {run.model} at revision {run.revision}, and the loaded model is "
+                f"{loaded.model.name} at revision {loaded.model.revision}.",
+                "Load that model first.",
+            )
+        return generation.replay(loaded, pool, run, cancel or Cancel())
+
+    def prepare(self, request: Request) -> None:
+        """Begin reading, in the background, the part of a coming request that is known already.
+
+        Returns at once. For a chat, pass the turns so far, without the user's next message.
+        """
+        loaded, pool = self._ready()
+        pool.main.prepare(known_start(loaded, request))
+
+    def close(self) -> None:
+        """Unload the model and free all of its memory. The engine can load another afterwards."""
+        if self.pool:
+            self.pool.close()
+        self.loaded = self.pool = None
+
+    def _ready(self) -> tuple[LoadedModel, Pool]:
+        if not (self.loaded and self.pool):
+            raise UsageError("No model is loaded.", "Choose a model first.")
+        return self.loaded, self.pool
+
+    def _start(self, model: Model, settings: Values, cancel: Cancel) -> LoadedModel:
+        pool = self.pool = Pool(model, settings)
+        try:
+            text = read_profile(model)  # While the runner loads the weights.
+            actual = pool.wait_until_loaded(cancel)
+        except BaseException:
+            self.close()
+            raise
+        self.loaded = LoadedModel(
+            model=model,
+            text=text,
+            settings=settings,
+            device=actual.device,
+            compute_type=actual.compute_type,
+            threads=pool.main.load.threads,
+            has_vmap=(model.folder / "vmap.txt").exists(),
+            notes=[*filter(None, (model.note, actual.note)), *review(settings, Situation()).notices()],
+        )
+        return self.loaded
+
+
+def precision_for(compute_type: str) -> Precision | None:
+    """Which stored weights a compute type runs on. None leaves it to the library."""
+    return None if compute_type == "auto" else "int8" if compute_type in INT8_TYPES else "source"

@@ -1,0 +1,1 @@
+"""Every chat, document and run, in one SQLite file under the data folder."""

@@ -1,0 +1,39 @@
+"""Where options start: the model's generation_config.json over our own defaults."""
+
+import contextlib
+from typing import Any
+
+from wordlathe_engine.errors import UsageError
+from wordlathe_engine.options.option import Situation, Values
+from wordlathe_engine.options.table import OPTIONS
+
+_SAMPLING = {"temperature": "sampling_temperature", "top_k": "sampling_topk", "top_p": "sampling_topp"}
+# Later keys win. A decoder's `max_length` and `min_length` count the prompt, so they do not carry over.
+_FOR_ENCODER_DECODERS = {"max_length": "max_length", "min_length": "min_length"}
+_FOR_DECODERS = {"num_beams": "beam_size"}
+_FOR_ALL = {
+    **_SAMPLING,
+    "repetition_penalty": "repetition_penalty",
+    "no_repeat_ngram_size": "no_repeat_ngram_size",
+    "length_penalty": "length_penalty",
+    "max_new_tokens": "max_length",
+    "min_new_tokens": "min_length",
+}
+
+
+def model_defaults(situation: Situation, chosen: Values) -> dict[str, Any]:
+    """The value of every option that the user has not `chosen`. A default gives way to a choice."""
+    config = situation.text.generation_config if situation.text else {}
+    is_decoder = situation.kind == "decoder"
+    defaults = {name: option.default for name, option in OPTIONS.items()}
+    for key, name in ((_FOR_DECODERS if is_decoder else _FOR_ENCODER_DECODERS) | _FOR_ALL).items():
+        if config.get(key) is not None:
+            with contextlib.suppress(UsageError):  # A value outside our limits leaves our default.
+                defaults[name] = OPTIONS[name].check(config[key])
+
+    beams = chosen.get("beam_size", defaults["beam_size"])
+    wants_sampling = any(name in chosen for name in _SAMPLING.values())
+    if not is_decoder or config.get("do_sample") is False or (beams > 1 and not wants_sampling):
+        defaults["sampling_topk"] = 1
+    defaults["min_length"] = min(defaults["min_length"], chosen.get("max_length", defaults["max_length"]))
+    return defaults

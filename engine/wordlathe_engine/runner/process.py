@@ -1,0 +1,43 @@
+"""The runner's main loop. CTranslate2 is imported only after the process has started."""
+
+from wordlathe_engine.child.link import Link
+from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.runner.protocol import Call, Step, Stop
+
+
+def serve_model(link: Link) -> None:
+    from wordlathe_engine.runner.native import NativeModel
+
+    try:
+        model = NativeModel(link.receive())
+    except WordlatheError as error:
+        link.send(error)
+        return
+    link.send(model.loaded)
+    while True:
+        message = link.receive()
+        if isinstance(message, Call):  # Anything else is a Stop that came after its call had ended.
+            try:
+                link.send(model.run(message, _Reporter(link, message.lockstep)))
+            except WordlatheError as error:
+                link.send(error)
+
+
+class _Reporter:
+    """Sends each step, and answers whether its row should end."""
+
+    def __init__(self, link: Link, lockstep: bool) -> None:
+        self._link = link
+        self._lockstep = lockstep
+        self._stopped = False
+
+    def __call__(self, step: Step | None) -> bool:
+        if self._stopped:
+            return True
+        if step:
+            self._link.send(step)
+        if (step and self._lockstep) or self._link.has_message():
+            answer = self._link.receive()
+            self._stopped = isinstance(answer, Stop)
+            return self._stopped or bool(answer.end_row)
+        return False

@@ -1,0 +1,33 @@
+"""What a generation yields. `index` says which prompt of a batch an event is about."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from wordlathe_engine.tasks.prompt import Prompt
+from wordlathe_engine.tasks.run import Run
+
+
+@dataclass(frozen=True)
+class Started:
+    index: int
+    prompt: Prompt
+    results: int
+    not_streamed_because: str
+    """Empty when text will arrive token by token."""
+    notices: list[str]
+
+
+@dataclass(frozen=True)
+class Text:
+    index: int
+    result: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Finished:
+    index: int
+    run: Run
+
+
+Event: TypeAlias = Started | Text | Finished

@@ -1,0 +1,152 @@
+"""From a request to the exact tokens that the model will read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from wordlathe_engine.errors import UsageError
+from wordlathe_engine.options import Values
+from wordlathe_engine.tasks.loaded_model import LoadedModel
+from wordlathe_engine.tasks.request import Request
+from wordlathe_engine.text.message import Message
+
+MAX_PROMPT_CHARACTERS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Prompt:
+    text: str
+    ids: list[int]
+    static_length: int = 0
+    """How many of `ids` are the user's static prompt."""
+    target_start: list[int] = field(default_factory=list)
+    """What an encoder-decoder model has already written, or must write first."""
+    end_ids: list[int] = field(default_factory=list)
+    stops: list[str] = field(default_factory=list)
+    """Where a chat turn ends, besides the model's own end tokens."""
+    left_out: int = 0
+    """How many of a chat's oldest turns no longer fit. The system prompt is not counted, and always stays."""
+    notices: list[str] = field(default_factory=list)
+
+
+def build_prompt(loaded: LoadedModel, request: Request, values: Values) -> Prompt:
+    """Raises UsageError when the prompt is empty or too long."""
+    parts = [request.prompt] if isinstance(request.prompt, str) else [turn.content for turn in request.prompt]
+    check_text(parts[-1] if parts else "", *parts[:1], values["static_prompt"])
+    source = loaded.text.source
+    static = source.frame(source.encode(values["static_prompt"])) if values["static_prompt"] else []
+    continued = _continued_ids(loaded, request.continued)
+    besides = len(static) + len(continued) if loaded.is_decoder else loaded.text.implicit_source_tokens
+
+    if isinstance(request.prompt, str):
+        prompt = Prompt(request.prompt, source.frame(source.encode(request.prompt)))
+    else:
+        prompt = _chat_prompt(loaded, request, request.prompt, values, besides)
+    if len(prompt.ids) <= len(source.frame([])) and not (loaded.is_decoder and any(parts)):
+        raise UsageError("The prompt has nothing that this model can read.", "Type some words first.")
+    prompt = _note_unreadable(loaded, prompt)
+
+    if loaded.is_decoder:
+        own = (
+            prompt.ids[len(source.opening) :]
+            if static and source.frame(prompt.ids) == prompt.ids
+            else prompt.ids
+        )
+        text = values["static_prompt"] + prompt.text + _added_text(loaded, prompt.ids, continued)
+        prompt = replace(prompt, text=text, ids=static + own + continued, static_length=len(static))
+        length = len(prompt.ids) + 1  # With room for one new token.
+    else:
+        prompt = replace(
+            _cut_source(loaded, prompt, values), target_start=loaded.text.forced_start + continued
+        )
+        length = len(prompt.ids) + besides
+    if length > loaded.context_length:
+        raise UsageError(
+            f"The prompt is {len(prompt.ids):,} tokens long, and this model's context holds "
+            f"{loaded.context_length:,}{', the result included' if loaded.is_decoder else ''}.",
+            "Shorten it, or choose a model with a longer context.",
+        )
+    return prompt
+
+
+def check_text(newest: str, *others: str) -> None:
+    if not newest.strip():
+        raise UsageError("The prompt is empty.", "Type something for the model to work from.")
+    for text in (newest, *others):
+        if len(text) > MAX_PROMPT_CHARACTERS:
+            raise UsageError(
+                f"The prompt has {len(text):,} characters; the limit is {MAX_PROMPT_CHARACTERS:,}.",
+                "Shorten it.",
+            )
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            raise UsageError(
+                f"The prompt is not valid Unicode at character {error.start + 1}.",
+                "Type or save it as UTF-8.",
+            ) from None
+
+
+def _chat_prompt(
+    loaded: LoadedModel, request: Request, messages: Sequence[Message], values: Values, besides: int
+) -> Prompt:
+    from wordlathe_engine.text.chat_fit import fit_chat
+    from wordlathe_engine.text.chat_template import ChatTemplate
+
+    template = ChatTemplate(loaded.text, request.chat_template)
+    reply_room = min(values["max_length"], loaded.context_length // 4) if loaded.is_decoder else 0
+    text, ids, left_out = fit_chat(
+        template, loaded.text.source, messages, loaded.context_length - besides, reply_room
+    )
+    notices = []
+    if template.is_fallback:
+        notices.append("This model has no chat template, so turns are labelled “User:” and “Assistant:”.")
+    if messages[0].role == "system" and not template.takes_system_role:
+        notices.append(
+            "This model's template has no system role, so the system prompt opens the first message."
+        )
+    if left_out:
+        notices.append(f"The oldest {left_out} messages no longer fit the context and were left out.")
+    return Prompt(
+        text,
+        ids,
+        end_ids=template.end_of_turn_ids,
+        stops=template.stop_strings,
+        left_out=left_out,
+        notices=notices,
+    )
+
+
+def _continued_ids(loaded: LoadedModel, continued: str | Sequence[int]) -> list[int]:
+    target = loaded.text.target
+    if isinstance(continued, str):
+        return target.encode_literally(continued)
+    if not all(0 <= token < len(target.pieces) for token in continued):
+        raise UsageError("The tokens to continue from are not this model's.", "Pass their text instead.")
+    return list(continued)
+
+
+def _added_text(loaded: LoadedModel, before: list[int], added: list[int]) -> str:
+    decode = loaded.text.source.decode
+    return decode(before + added)[len(decode(before)) :] if added else ""
+
+
+def _note_unreadable(loaded: LoadedModel, prompt: Prompt) -> Prompt:
+    source = loaded.text.source
+    lost = list(dict.fromkeys(source.unreadable(prompt.text))) if source.unknown_id in prompt.ids else []
+    if not lost:
+        return prompt
+    listed = ", ".join(f"“{text[:20]}”" for text in lost[:5]) + (" and more" if len(lost) > 5 else "")
+    return replace(
+        prompt,
+        notices=[*prompt.notices, f"This model has no tokens for {listed}, and reads them as unknown."],
+    )
+
+
+def _cut_source(loaded: LoadedModel, prompt: Prompt, values: Values) -> Prompt:
+    source = loaded.text.source
+    limit = max(values["max_input_length"], len(source.frame([])) + 1)
+    if not values["max_input_length"] or len(prompt.ids) <= limit:
+        return prompt
+    ids = prompt.ids[: limit - len(source.closing)] + source.closing
+    notice = f"Only {limit:,} of the source's {len(prompt.ids):,} tokens were read, as max_input_length asks."
+    return replace(prompt, ids=ids, notices=[*prompt.notices, notice])

@@ -1,0 +1,17 @@
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from wordlathe_engine.options import Values
+from wordlathe_engine.text.message import Message
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: str | Sequence[Message]
+    """Text to continue (for an encoder-decoder model, the source), or a chat to reply to."""
+    options: Values = field(default_factory=dict)
+    """Only what differs from the model's defaults."""
+    continued: str | Sequence[int] = ()
+    """The start of the result, to carry on from. Ids from an earlier run repeat it exactly; text is encoded."""
+    chat_template: str = ""
+    """Jinja source to use instead of the model's own."""

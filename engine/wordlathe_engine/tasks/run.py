@@ -1,0 +1,99 @@
+"""A run: the record of one prompt's generation. History, replay and export all read it."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from wordlathe_engine.runner.protocol import Call, Candidates
+from wordlathe_engine.text.stream import UNFINISHED
+
+StopReason: TypeAlias = Literal["end", "stop_string", "length", "context", "cancelled"]
+
+STOP_REASONS: dict[StopReason, str] = {
+    "end": "the model ended the text",
+    "stop_string": "stopped at a stop string",
+    "length": "reached the maximum length",
+    "context": "the context is full",
+    "cancelled": "stopped by you",
+}
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    ids: list[int]
+    stop_reason: StopReason
+    score: float | None = None
+    log_probs: list[float] | None = None
+    candidates: list[Candidates] | None = None
+    attention: list[list[float]] | None = None
+    """Like `log_probs` and `candidates`, one entry for each of `new_ids`."""
+    prompt_characters: int = 0
+    prompt_tokens: int = 0
+    """How much of `text` and `ids` is the prompt, under `include_prompt_in_result`."""
+
+    @property
+    def new_text(self) -> str:
+        """What was streamed: `text` without the prompt, or a last character whose bytes were cut short."""
+        return self.text[self.prompt_characters :].rstrip(UNFINISHED)
+
+    @property
+    def new_ids(self) -> list[int]:
+        return self.ids[self.prompt_tokens :]
+
+
+@dataclass(frozen=True)
+class Timings:
+    first_token_s: float | None
+    """From the request reaching a loaded model. None if it was stopped before any token."""
+    tokens_per_s: float | None
+    total_s: float
+
+
+@dataclass(frozen=True)
+class Run:
+    model: str
+    revision: str | None
+    device: str
+    compute_type: str
+    prompt: str
+    """Exactly what the model read, chat markers included."""
+    options: dict[str, Any]
+    """Effective values, with the seed that was used."""
+    outputs: list[Output]
+    timings: Timings
+    call: Call
+    row: int = 0
+    """Which of the call's rows this run is."""
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def prompt_ids(self) -> list[int]:
+        return self.call.static_prompt + self.call.rows[self.row]
+
+    def is_reproduced_by(self, again: "Run") -> bool:
+        """A result that the user stopped only has to be the start of the new one."""
+        return all(
+            old.ids == (new.ids[: len(old.ids)] if old.stop_reason == "cancelled" else new.ids)
+            for old, new in zip(self.outputs, again.outputs, strict=False)
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        record = asdict(self)
+        return {**record, "prompt_ids": self.prompt_ids}
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> "Run":
+        fields = {key: value for key, value in record.items() if key != "prompt_ids"}
+        return cls(
+            **fields
+            | {
+                "outputs": [_output_from_json(output) for output in record["outputs"]],
+                "timings": Timings(**record["timings"]),
+                "call": Call(**record["call"]),
+            }
+        )
+
+
+def _output_from_json(record: dict[str, Any]) -> Output:
+    steps = record.get("candidates")
+    return Output(**record | {"candidates": steps and [Candidates(**step) for step in steps]})

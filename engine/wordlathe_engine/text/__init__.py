@@ -1,0 +1,1 @@
+"""Between text and tokens: tokenizers, streaming, stop strings and chat templates."""

@@ -1,0 +1,136 @@
+"""Everything about a model's use of text, read from its folder without loading any weights."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.files import read_optional_object
+from wordlathe_engine.models.model import Model
+from wordlathe_engine.text.tokenizer import Tokenizer
+from wordlathe_engine.text.vocabulary import Side, read_vocabulary
+
+_SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.model", "sentencepiece.bpe.model")
+_MARKER_ROLES = ("bos_token", "eos_token", "unk_token", "pad_token")
+
+
+@dataclass(frozen=True)
+class TextProfile:
+    source: Tokenizer
+    """For the prompt."""
+    target: Tokenizer
+    """For the output. The same object as `source`, except in some translation models."""
+    markers: dict[str, str]
+    """`bos_token`, `eos_token` and so on, as chat templates name them."""
+    end_ids: list[int]
+    forced_start: list[int]
+    """Tokens that an encoder-decoder model must begin with, such as BART's BOS."""
+    never_written: list[list[int]]
+    implicit_source_tokens: int
+    """How many tokens CTranslate2 itself adds to the source."""
+    generation_config: dict[str, Any]
+    chat_template: str | None
+
+
+def read_profile(model: Model) -> TextProfile:
+    folder = model.folder
+    native, generation, marker_map, config = (
+        read_optional_object(folder / f"{name}.json")
+        for name in ("config", "generation_config", "special_tokens_map", "tokenizer_config")
+    )
+    config = marker_map | {key: value for key, value in config.items() if value is not None}
+    markers = {role: _content(config.get(role) or native.get(role)) for role in _MARKER_ROLES}
+    source = _read_tokenizer(folder, "source", config)
+    shared = not (folder / "target.spm").exists() and not any(folder.glob("target_vocabulary.*"))
+    target = source if shared else _read_tokenizer(folder, "target", config)
+    _settle_frame(source, model, config, native, markers)
+
+    def in_vocabulary(ids: object) -> list[int]:
+        listed = ids if isinstance(ids, list) else [ids]
+        return [token for token in listed if isinstance(token, int) and 0 <= token < len(target.pieces)]
+
+    named_ends = [target.ids.get(piece) for piece in (markers["eos_token"], native.get("eos_token", "</s>"))]
+    banned = [
+        *(generation.get("bad_words_ids") or []),
+        *([token] for token in generation.get("suppress_tokens") or []),
+    ]
+    forced = in_vocabulary(generation.get("forced_bos_token_id"))
+    return TextProfile(
+        source=source,
+        target=target,
+        markers=markers,
+        end_ids=list(
+            dict.fromkeys(in_vocabulary(generation.get("eos_token_id")) + in_vocabulary(named_ends))
+        ),
+        forced_start=forced if model.kind == "encoder-decoder" else [],
+        never_written=[ids for ids in banned if ids and in_vocabulary(ids) == ids],
+        implicit_source_tokens=bool(native.get("add_source_bos")) + bool(native.get("add_source_eos")),
+        generation_config=generation,
+        chat_template=_read_chat_template(folder, config),
+    )
+
+
+def _read_tokenizer(folder: Path, side: Side, config: dict[str, Any]) -> Tokenizer:
+    names = (f"{side}.spm", "tokenizer.json", *_SENTENCEPIECE_FILES)
+    path = next((folder / name for name in names if (folder / name).exists()), None)
+    if path is None:
+        raise WordlatheError(
+            f"{folder} has no tokenizer.", "Copy tokenizer.json or the SentencePiece model into that folder."
+        )
+    pieces = read_vocabulary(folder, side)
+    try:
+        if path.suffix == ".json":
+            from wordlathe_engine.text.json_tokenizer import JsonTokenizer
+
+            return JsonTokenizer(path, pieces)
+        from wordlathe_engine.text.sentencepiece_tokenizer import SentencePieceTokenizer
+
+        return SentencePieceTokenizer(path, pieces, _declared_markers(config))
+    except (ValueError, RuntimeError, OSError) as error:
+        raise WordlatheError(
+            f"The tokenizer {path} cannot be used: {error}.", "Remove the model and fetch or copy it again."
+        ) from error
+
+
+def _declared_markers(config: dict[str, Any]) -> list[str]:
+    added = [token for token in config.get("added_tokens_decoder", {}).values() if token.get("special")]
+    listed = [*added, *config.get("additional_special_tokens", []), *map(config.get, _MARKER_ROLES)]
+    return [
+        *filter(None, map(_content, listed)),
+        *(f"<extra_id_{n}>" for n in range(config.get("extra_ids", 0))),
+    ]
+
+
+def _settle_frame(
+    tokenizer: Tokenizer,
+    model: Model,
+    config: dict[str, Any],
+    native: dict[str, Any],
+    markers: dict[str, str],
+) -> None:
+    """A SentencePiece file does not say which markers frame an input, and CTranslate2 may add them itself."""
+    bos, eos = (
+        [tokenizer.ids[markers[role]]] if markers[role] in tokenizer.ids else [] for role in _MARKER_ROLES[:2]
+    )
+    is_decoder = model.kind == "decoder"
+    if not (model.folder / "tokenizer.json").exists():
+        # Without a tokenizer_config.json the model is not from Hugging Face, and its own config decides.
+        tokenizer.opening = bos if config.get("add_bos_token", is_decoder) else []
+        tokenizer.closing = eos if config.get("add_eos_token", bool(config)) else []
+    if native.get("add_source_bos"):
+        tokenizer.opening = []
+    if native.get("add_source_eos") or is_decoder:
+        tokenizer.closing = []
+
+
+def _read_chat_template(folder: Path, config: dict[str, Any]) -> str | None:
+    if (path := folder / "chat_template.jinja").exists():
+        return path.read_text(encoding="utf-8-sig", errors="replace")
+    template = config.get("chat_template")
+    if isinstance(template, list):
+        template = next((entry.get("template") for entry in template if entry.get("name") == "default"), None)
+    return template if isinstance(template, str) else None
+
+
+def _content(token: object) -> str:
+    return str((token.get("content") if isinstance(token, dict) else token) or "")
