@@ -96,11 +96,9 @@ class Installer:
         self._source = manifest.source if self._verified else hub.with_downloads(source, shelf.download)
 
     def install(self, wanted: Precision | None) -> Work[Model]:
-        require_memory(self._source)
-        if self._source.layout != "safetensors":
-            yield from self._adopt()
-        else:
-            yield from self._convert(wanted)
+        if not ready_model(self._shelf, self._manifest, wanted):  # Another process may have been quicker.
+            require_memory(self._source)
+            yield from self._convert(wanted) if self._source.layout == "safetensors" else self._adopt()
         self._shelf.write(self._manifest)
         if (model := ready_model(self._shelf, self._manifest, wanted)) is None:
             raise WordlatheError(f"{self._source.name} changed while it was being installed.", "Try again.")
@@ -124,11 +122,8 @@ class Installer:
     def _convert(self, wanted: Precision | None) -> Work[None]:
         manifest = self._manifest
         if not all(map(_is_up_to_date, manifest.builds.values())):
-            manifest.auto, manifest.note, manifest.quality = (
-                None,
-                "",
-                None,
-            )  # They were about an older recipe.
+            # What was measured of an older recipe says nothing of this one.
+            manifest.auto, manifest.note, manifest.quality = None, "", None
         kept = set(self._shelf.whole_builds(manifest))
         choose = known_precision if wanted else foreseen_precision
         if manifest.auto is None and (choice := choose(self._source)):

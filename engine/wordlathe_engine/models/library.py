@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from wordlathe_engine import paths
-from wordlathe_engine.errors import Cancelled, WordlatheError
+from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models import hub
 from wordlathe_engine.models.convert import Quality
 from wordlathe_engine.models.install import Installer, ready_model, require_checkable
@@ -73,15 +73,9 @@ class Library:
                 and (model := ready_model(shelf, manifest, precision))
             ):
                 return model
-            source = yield from self._locate(parsed, fetch, cancel)
-
-            def install(shelf: Shelf, manifest: Manifest) -> Work[Model]:
-                if model := ready_model(shelf, manifest, precision):  # Another process, or another name.
-                    shelf.write(manifest)
-                    return model
-                return (yield from Installer(shelf, manifest, source, fetch, cancel).install(precision))
-
-            return (yield from self._holding(parsed, source, cancel, install))
+            return (
+                yield from self._change(parsed, fetch, cancel, lambda installer: installer.install(precision))
+            )
 
     def plan(
         self, reference: str, precision: Precision | None = None, *, cancel: Cancel | None = None
@@ -103,12 +97,7 @@ class Library:
             if (manifest := self._find(parsed)[1]) is None or not manifest.builds:
                 raise _not_installed(parsed.name)
             require_checkable(manifest.source)
-            source = yield from self._locate(parsed, True, cancel)
-
-            def check(shelf: Shelf, manifest: Manifest) -> Work[Quality]:
-                return Installer(shelf, manifest, source, True, cancel).check_quality()
-
-            return (yield from self._holding(parsed, source, cancel, check))
+            return (yield from self._change(parsed, True, cancel, Installer.check_quality))
 
     def installed(self) -> list[InstalledModel]:
         with _disk_errors():
@@ -170,38 +159,31 @@ class Library:
                 return manifest.source
             return (yield from hub.look_up(reference, manifest.source, self.folder, fetch, cancel))
         try:
-            source = yield from hub.look_up(reference, None, self.folder, fetch, cancel)
-        except Cancelled:
-            raise
-        except WordlatheError:
+            return (yield from hub.look_up(reference, None, self.folder, fetch, cancel))
+        except hub.HubError:
             if manifest and (downloaded := hub.with_downloads(manifest.source, shelf.download)).on_disk:
                 return downloaded
             raise
-        known = Shelf.for_name(self.folder, source.name).read()
-        if (
-            known and known.builds and known.source.revision != source.revision
-        ):  # Installed under another name.
-            return (yield from hub.look_up(reference, known.source, self.folder, fetch, cancel))
-        return source
 
-    def _holding(
-        self, reference: Reference, source: Source, cancel: Cancel, work: Callable[[Shelf, Manifest], Work[T]]
+    def _change(
+        self, reference: Reference, fetch: bool, cancel: Cancel, work: Callable[[Installer], Work[T]]
     ) -> Work[T]:
+        source = yield from self._locate(reference, fetch, cancel)
         if self._in_home:
             paths.ensure_home()
         sweep_library(self.folder)
         shelf = Shelf.for_name(self.folder, source.name)
-        lock = yield from shelf.wait_for_lock(cancel)
-        try:
+        with (yield from shelf.wait_for_lock(cancel)):
             manifest = shelf.read()
-            if manifest is None or not manifest.builds or not _same_content(manifest.source, source):
+            if not (
+                manifest and manifest.builds and (source.repository or manifest.source.files == source.files)
+            ):
                 manifest = Manifest(source, manifest.aliases if manifest else [])
+            elif manifest.source.revision != source.revision:  # Installed meanwhile, or under another name.
+                source = manifest.source
             if reference.name.lower() not in (source.name.lower(), *manifest.aliases):
                 manifest.aliases.append(reference.name.lower())
-            return (yield from work(shelf, manifest))
-        finally:
-            shelf.sweep()
-            lock.release()
+            return (yield from work(Installer(shelf, manifest, source, fetch, cancel)))
 
 
 def _local_source(path: Path) -> Source:
@@ -222,15 +204,11 @@ def _local_source(path: Path) -> Source:
     return package_source(path)
 
 
-def _same_content(installed: Source, found: Source) -> bool:
-    return installed.revision == found.revision if found.repository else installed.files == found.files
-
-
 def _is_current(manifest: Manifest, reference: Reference) -> bool:
     if isinstance(reference, HubReference):
         return True
     try:
-        return _same_content(manifest.source, _local_source(reference.path))
+        return manifest.source.files == _local_source(reference.path).files
     except WordlatheError:
         if any(Path(file.path).exists() for file in manifest.source.weights) or manifest.source.in_place:
             raise
@@ -257,7 +235,7 @@ def _describe(shelf: Shelf) -> InstalledModel | None:
 
 
 def _discard(name: str, shelf: Shelf, folder: Path) -> int:
-    with shelf.locked_now(name):
+    with shelf.lock_now(name):
         freed = folder_bytes(folder)
         try:
             shelf.discard(folder)

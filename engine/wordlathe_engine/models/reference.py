@@ -13,7 +13,7 @@ _HUB_HOSTS = ("huggingface.co", "www.huggingface.co", "hf.co")
 _PART = r"\w(?:[\w.-]{0,94}\w)?"
 _HUB_ID = re.compile(rf"(?P<repository>{_PART}(?:/{_PART})?)(?:@(?P<revision>\w[\w./-]*))?", re.ASCII)
 _URL_PATH = re.compile(
-    r"/(?P<repository>[^/]+(?:/[^/]+)??)(?:\.git)?"
+    r"/(?P<repository>[^/]+(?:/[^/]+)??)"
     r"(?:/(?:tree|blob|resolve|commit)/(?P<revision>refs/pr/\d+|[^/]+)(?:/.*)?|/discussions.*)?/?"
 )
 _LOOKS_LIKE_PATH = re.compile(r"[./~]|[A-Za-z]:|.*\\")
@@ -97,7 +97,7 @@ def _from_url(text: str) -> HubReference:
                 "Download the model yourself and give its folder or .argosmodel file.",
             )
         prefix = endpoint.path.rstrip("/") if url.hostname == endpoint.hostname else ""
-        page = _URL_PATH.fullmatch(url.path.removeprefix(prefix))
+        page = _URL_PATH.fullmatch(url.path.removeprefix(prefix).removesuffix(".git"))
         found = _hub_id(f"{page['repository']}@{unquote(page['revision'] or 'main')}") if page else None
     if found is None:
         raise UsageError("That address is not a model's page.", _EXPECTED)

@@ -15,6 +15,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -73,7 +74,7 @@ class Shelf:
         folder.mkdir()
         return folder
 
-    def try_lock(self) -> "BaseFileLock | None":
+    def _try_lock(self) -> "BaseFileLock | None":
         """The system lets go of the lock when its process dies."""
         from filelock import FileLock, Timeout
 
@@ -86,36 +87,26 @@ class Shelf:
             return None
         return lock
 
-    def wait_for_lock(self, cancel: Cancel) -> Work["BaseFileLock"]:
-        if (lock := self.try_lock()) is None:
+    def wait_for_lock(self, cancel: Cancel) -> Work[AbstractContextManager[None]]:
+        if (lock := self._try_lock()) is None:
             yield Progress("Waiting for other work on this model")
         while lock is None:
             if cancel.wait(_LOCK_POLL_S):
                 raise Cancelled
-            lock = self.try_lock()
-        return lock
+            lock = self._try_lock()
+        return self._held(lock)
 
-    @contextlib.contextmanager
-    def locked_now(self, name: str) -> Iterator[None]:
-        if (lock := self.try_lock()) is None:
+    def lock_now(self, name: str) -> AbstractContextManager[None]:
+        if (lock := self._try_lock()) is None:
             raise WordlatheError(
                 f"{name} is being fetched or converted.", "Wait for that to end, or cancel it."
             )
-        try:
-            yield
-        finally:
-            lock.release()
+        return self._held(lock)
 
-    def sweep(self) -> None:
-        """Delete what interrupted or superseded work left behind. The caller holds the lock."""
-        if (manifest := self.read_if_understood()) is None:
-            return
-        named = {build.folder for build in manifest.builds.values()}
-        rubbish = [folder for folder in self.folder.glob("build-*") if folder.name not in named]
-        if not named and not any(self.download.glob("*")):
-            rubbish = [self.folder]
-        for folder in rubbish:
-            shutil.rmtree(folder, ignore_errors=True)  # One still open on Windows goes next time.
+    def sweep_if_idle(self) -> None:
+        if self._rubbish() and (lock := self._try_lock()):
+            with self._held(lock):
+                pass
 
     def discard(self, folder: Path) -> None:
         """Renaming first makes it all or nothing: Windows refuses while a file inside is open."""
@@ -123,13 +114,30 @@ class Shelf:
         folder.rename(trash)
         shutil.rmtree(trash, ignore_errors=True)
 
+    @contextlib.contextmanager
+    def _held(self, lock: "BaseFileLock") -> Iterator[None]:
+        """However the work ends, the shelf is swept before the lock is let go."""
+        with contextlib.ExitStack() as stack:
+            stack.callback(lock.release)
+            stack.callback(self._sweep)
+            yield
+
+    def _sweep(self) -> None:
+        for folder in self._rubbish():
+            shutil.rmtree(folder, ignore_errors=True)  # One still open on Windows goes next time.
+
+    def _rubbish(self) -> list[Path]:
+        """What interrupted or superseded work left behind, or work in progress has yet to publish."""
+        if (manifest := self.read_if_understood()) is None:
+            return []
+        named = {build.folder for build in manifest.builds.values()}
+        if not named and not any(self.download.glob("*")):
+            return [self.folder]
+        return [folder for folder in self.folder.glob("build-*") if folder.name not in named]
+
 
 def sweep_library(library: Path) -> None:
     for trash in library.glob("trash-" + "[0-9a-f]" * 8):
         shutil.rmtree(trash, ignore_errors=True)
     for shelf in Shelf.all_in(library):
-        if lock := shelf.try_lock():
-            try:
-                shelf.sweep()
-            finally:
-                lock.release()
+        shelf.sweep_if_idle()

@@ -1,0 +1,175 @@
+"""`wordlathe models`."""
+
+import argparse
+from dataclasses import asdict
+
+from wordlathe_app.cli.output import notify, print_json, print_table, show_progress, write
+from wordlathe_engine.models import hub
+from wordlathe_engine.models.catalogue import catalogue, recommended
+from wordlathe_engine.models.library import Library
+from wordlathe_engine.models.plan import Plan
+from wordlathe_engine.models.sizes import fits, format_bytes
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    listing = actions.add_parser("list", help="list the installed models")
+    suggest = actions.add_parser("catalogue", help="list good models, and whether they fit this computer")
+    search = actions.add_parser("search", help="search Hugging Face")
+    pull = actions.add_parser("pull", help="fetch and convert a model")
+    check = actions.add_parser("check", help="measure how much int8 changes a model")
+    free = actions.add_parser("free", help="delete a model's original download but keep it usable")
+    remove = actions.add_parser("remove", help="delete what was fetched or made for a model")
+    search.add_argument("words", nargs="+", metavar="WORD", help="part of a model's name")
+    search.add_argument("--limit", type=int, default=20, metavar="N", help="show at most N (default: 20)")
+    pull.add_argument(
+        "model", metavar="MODEL", help="a Hugging Face id or address, a folder or an .argosmodel"
+    )
+    pull.add_argument(
+        "--precision",
+        choices=("auto", "int8", "source"),
+        default="auto",
+        help="how to store the weights (default: int8 where it is faithful)",
+    )
+    pull.add_argument("--dry-run", action="store_true", help="say what it would take, and fetch no weights")
+    for action in (check, free, remove):
+        action.add_argument("model", metavar="MODEL", help="a name from `wordlathe models list`")
+    for action in (listing, suggest, search, pull, check, free, remove):
+        action.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> None:
+    library = Library()
+    match args.action:
+        case "list":
+            _list(library, args)
+        case "catalogue":
+            _catalogue(library, args)
+        case "search":
+            _search(args)
+        case "pull":
+            _pull(library, args)
+        case "check":
+            quality = show_progress(library.check_quality(args.model))
+            verdict = {"acceptable": quality.acceptable, "summary": quality.summary}
+            _answer(args, asdict(quality) | verdict, quality.summary)
+        case "free":
+            freed = library.free_original(args.model)
+            nothing = "Nothing to free: Wordlathe holds no original download of this model."
+            _answer(args, {"freed_bytes": freed}, f"Freed {format_bytes(freed)}." if freed else nothing)
+        case "remove":
+            freed = library.remove(args.model)
+            _answer(args, {"freed_bytes": freed}, f"Removed {args.model} and freed {format_bytes(freed)}.")
+
+
+def _answer(args: argparse.Namespace, document: object, text: str) -> None:
+    if args.json:
+        print_json(document)
+    else:
+        write(f"{text}\n")
+
+
+def _list(library: Library, args: argparse.Namespace) -> None:
+    models = library.installed()
+    if args.json:
+        print_json([asdict(model) for model in models])
+    elif models:
+        rows = (
+            (
+                model.name,
+                model.kind,
+                ", ".join(model.precisions),
+                format_bytes(model.disk_bytes),
+                format_bytes(model.original_bytes) if model.original_bytes else "-",
+            )
+            for model in models
+        )
+        print_table(("MODEL", "KIND", "WEIGHTS", "ON DISK", "CAN FREE"), rows)
+    else:
+        notify("No model is installed. `wordlathe models catalogue` lists good ones.")
+    for unfinished in library.unfinished():
+        size = format_bytes(unfinished.disk_bytes)
+        notify(f"{unfinished.name} is not ready and holds {size}: pull or remove it.")
+
+
+def _catalogue(library: Library, args: argparse.Namespace) -> None:
+    installed = {model.name.lower() for model in library.installed()}
+    entries = [
+        asdict(entry)
+        | {
+            "memory_bytes": entry.memory_bytes,
+            "fits": entry.fits(),
+            "recommended": entry.fits() and entry == recommended(entry.purpose),
+            "installed": entry.name.lower() in installed,
+        }
+        for entry in catalogue()
+    ]
+    if args.json:
+        print_json(entries)
+        return
+    rows = (
+        (
+            entry["name"],
+            entry["purpose"],
+            format_bytes(entry["download_bytes"]),
+            format_bytes(entry["memory_bytes"]),
+            entry["licence"],
+            next((key for key in ("installed", "recommended", "fits") if entry[key]), "too large"),
+            entry["languages"],
+        )
+        for entry in entries
+    )
+    print_table(("MODEL", "FOR", "DOWNLOAD", "MEMORY", "LICENCE", "HERE", "LANGUAGES"), rows)
+
+
+def _search(args: argparse.Namespace) -> None:
+    hits = show_progress(hub.search(" ".join(args.words), args.limit))
+    if args.json:
+        print_json([asdict(hit) for hit in hits])
+    elif hits:
+        rows = (
+            (
+                hit.name,
+                f"{hit.parameters / 1e9:.2f} B" if hit.parameters else "-",
+                hit.licence or "-",
+                f"{hit.downloads:,}",
+                _remark(hit),
+            )
+            for hit in hits
+        )
+        print_table(("MODEL", "PARAMETERS", "LICENCE", "DOWNLOADS", "NOTE"), rows)
+    else:
+        notify("No text model matches.")
+
+
+def _remark(hit: hub.Hit) -> str:
+    too_large = hit.parameters and not fits(hit.parameters)
+    return ", ".join(
+        filter(None, (hit.problem, "too large" if too_large else "", "gated" if hit.gated else ""))
+    )
+
+
+def _pull(library: Library, args: argparse.Namespace) -> None:
+    precision = None if args.precision == "auto" else args.precision
+    if args.dry_run:
+        plan = show_progress(library.plan(args.model, precision))
+        _answer(args, asdict(plan), _describe(plan))
+        return
+    model = show_progress(library.prepare(args.model, precision))
+    if model.note:
+        notify(model.note)
+    _answer(args, asdict(model), f"{model.name} is ready, with {model.precision} weights.")
+
+
+def _describe(plan: Plan) -> str:
+    facts = {
+        "Model": f"{plan.name} (installed)" if plan.installed else plan.name,
+        "Revision": plan.revision,
+        "Kind": f"{plan.family or 'CTranslate2'} {plan.kind}",
+        "Licence": plan.licence,
+        "Download": format_bytes(plan.download_bytes),
+        "Disk": f"up to {format_bytes(plan.disk_bytes)}" + ("" if plan.fits_disk else ", more than is free"),
+        "Memory": f"about {format_bytes(plan.memory_bytes)}"
+        + ("" if plan.fits_memory else ", more than this computer can spare"),
+    }
+    return "\n".join(f"{label:10}{value}" for label, value in facts.items() if value)

@@ -1,0 +1,3 @@
+from engine.models.fixtures import hub, library
+
+__all__ = ["hub", "library"]
