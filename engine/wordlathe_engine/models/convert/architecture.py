@@ -41,7 +41,7 @@ def describe(config: dict[str, Any]) -> Architecture:
             fallback.context_length(reader),
             cache_bytes_per_token=0,
             float16_safe=False,
-            int8_note=f"Wordlathe cannot condition {family} models for int8, and plain int8 can damage a model.",
+            int8_note=f"Plain int8 can damage a model, and there is no conditioning for {family}.",
         )
     decoder = blueprint.decoder
     tokens, width = decoder.embeddings.shape

@@ -1,32 +1,27 @@
 """Rewriting weights so that int8 loses less of them, while the float model computes the same logits.
 
 CTranslate2 gives each token's activations one scale, so a few outlying channels drown the rest. Each rewrite
-here changes the basis between two matrices, and needs no sample text.
+here changes the basis between two matrices.
 """
 
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
+from wordlathe_engine.models.convert.affine import Affine
 from wordlathe_engine.models.convert.checkpoint import Array
+from wordlathe_engine.models.convert.probe import Probe
 from wordlathe_engine.models.convert.rotation import Rotation
 
 _rotation = cache(Rotation)
-
-
-@dataclass(frozen=True)
-class Affine:
-    """A linear layer's matrix, or a norm's gain, with its bias."""
-
-    weight: Array
-    bias: Array | None = None
 
 
 class Unchanged:
     """Leaves every value as the checkpoint has it. The base of the conditionings."""
 
     keeps_tied_head = True
+    probe: Probe | None = None
 
     def norm(self, norm: Affine) -> Affine:
         return norm
@@ -58,15 +53,17 @@ class WithinBlocks(Unchanged):
         return _turn_outputs(value, rotation), Affine(rotation.rows(output.weight), output.bias)
 
     def channels(self, gate: Affine | None, inner: Affine, output: Affine) -> tuple[Affine, Affine]:
-        import os
-
-        A, B = map(float, os.environ.get("CV_AB", "0.5,0.5").split(","))
-        activity = _lengths(inner.weight, axis=1)
-        if gate:
-            activity = activity * _lengths(gate.weight, axis=1)
-        scale = _lengths(output.weight, axis=0) ** B / activity**A
+        if self.probe and gate:
+            # A channel that was quiet for so few tokens may not stay so, and a loud one may be less so.
+            activity = np.maximum(_relative(self.probe.feed_forward(gate, inner, output)), 1) ** 0.8
+        else:
+            activity = _lengths(inner.weight, axis=1) * (_lengths(gate.weight, axis=1) if gate else 1)
+        # As in SmoothQuant, the activations and the weights that read them share the unevenness equally.
+        scale = np.sqrt(_lengths(output.weight, axis=0) / activity)
         bias = None if inner.bias is None else inner.bias * scale
-        return Affine(inner.weight * scale[:, None], bias), Affine(output.weight / scale, output.bias)
+        return replace(inner, weight=inner.weight * scale[:, None], bias=bias), Affine(
+            output.weight / scale, output.bias
+        )
 
 
 class RotatedStream(WithinBlocks):
@@ -94,7 +91,8 @@ class RotatedStream(WithinBlocks):
         if norm.bias is not None:
             bias = layer.weight @ norm.bias + (0 if bias is None else bias)
         # A centred stream never shows a row's mean, which would only take up range.
-        return Affine(self._rotation.rows(self._centre(layer.weight * norm.weight, axis=1)), bias)
+        weight = self._rotation.rows(self._centre(layer.weight * norm.weight, axis=1))
+        return Affine(weight, bias, self.probe.usual_direction() if self.probe else None)
 
     def writer(self, layer: Affine) -> Affine:
         bias = None if layer.bias is None else self._centre(layer.bias, axis=0)
@@ -105,11 +103,15 @@ class RotatedStream(WithinBlocks):
 
 
 def _turn_outputs(layer: Affine, rotation: Rotation) -> Affine:
-    return Affine(rotation.columns(layer.weight), None if layer.bias is None else rotation.rows(layer.bias))
+    bias = None if layer.bias is None else rotation.rows(layer.bias)
+    return replace(layer, weight=rotation.columns(layer.weight), bias=bias)
 
 
 def _lengths(matrix: Array, axis: int) -> Array:
-    """Each row's or column's length beside the typical one, bounded so that a dead channel does no harm."""
-    lengths = np.sqrt(np.einsum("ij,ij->i" if axis else "ij,ij->j", matrix, matrix))
-    relative: Array = np.clip(lengths / (np.median(lengths) or 1), 1 / 16, 16)
+    return _relative(np.sqrt(np.einsum("ij,ij->i" if axis else "ij,ij->j", matrix, matrix)))
+
+
+def _relative(sizes: Array) -> Array:
+    """Beside the typical one, and bounded so that a dead or overflowing channel does no harm."""
+    relative: Array = np.clip(np.nan_to_num(sizes / (np.median(sizes) or 1), nan=1), 1 / 16, 1024)
     return relative

@@ -63,9 +63,8 @@ def _convert(
     checkpoint.check(list(tensors_in(blueprint)), blueprint.spare_tensors)
     vocabulary = Vocabulary(source, config, blueprint.head.weight.shape[0])
     vocabulary.write(target, blueprint.encoder is not None, blueprint.epsilon)
+    conditioning = conditioning_for(blueprint, checkpoint) if int8 else Unchanged()
     with (target / "model.bin").open("wb") as stream:
-        Exporter(
-            blueprint, checkpoint, stream, int8, conditioning_for(blueprint) if int8 else Unchanged()
-        ).run(report)
+        Exporter(blueprint, checkpoint, stream, int8, conditioning).run(report)
         stream.flush()
         os.fsync(stream.fileno())  # Some file systems report a full disk only now.

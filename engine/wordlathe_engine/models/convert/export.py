@@ -1,11 +1,12 @@
 """Walking a blueprint and writing it under CTranslate2's names, one block in memory at a time."""
 
 from collections.abc import Iterator
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from typing import BinaryIO
 
 import numpy as np
 
+from wordlathe_engine.models.convert.affine import Affine
 from wordlathe_engine.models.convert.blueprint import (
     Attention,
     Blueprint,
@@ -18,9 +19,10 @@ from wordlathe_engine.models.convert.blueprint import (
     Tensor,
 )
 from wordlathe_engine.models.convert.checkpoint import Array, Checkpoint
-from wordlathe_engine.models.convert.conditioning import Affine, RotatedStream, Unchanged, WithinBlocks
+from wordlathe_engine.models.convert.conditioning import RotatedStream, Unchanged, WithinBlocks
 from wordlathe_engine.models.convert.config import RELU
 from wordlathe_engine.models.convert.model_file import DECODER_SPEC, ENCODER_DECODER_SPEC, ModelFile
+from wordlathe_engine.models.convert.probe import Probe, probe_tokens
 from wordlathe_engine.progress import Progress, Report
 
 # Far below any real logit, and still finite in float16.
@@ -37,11 +39,20 @@ def tensors_in(part: object) -> Iterator[Tensor]:
         yield from tensors_in([getattr(part, field.name) for field in fields(part)])
 
 
-def conditioning_for(blueprint: Blueprint) -> Unchanged:
-    norm = blueprint.decoder.final_norm
-    if norm and blueprint.rotatable:
-        return RotatedStream(norm.gain.shape[0], centred=norm.bias is not None)
-    return WithinBlocks()
+def conditioning_for(blueprint: Blueprint, checkpoint: Checkpoint) -> Unchanged:
+    decoder = blueprint.decoder
+    if not (decoder.final_norm and blueprint.rotatable):
+        return WithinBlocks()
+    table = decoder.embeddings
+    conditioning = RotatedStream(table.shape[1], centred=decoder.final_norm.bias is not None)
+    if "rotary_dim" in decoder.layers[0].attention.settings:
+        rows = [
+            checkpoint.read(replace(table, rows=(token, token + 1))) for token in probe_tokens(table.shape[0])
+        ]
+        conditioning.probe = Probe(
+            conditioning.embeddings(np.vstack(rows, dtype=np.float32)), blueprint.epsilon
+        )
+    return conditioning
 
 
 class Exporter:
@@ -88,7 +99,7 @@ class Exporter:
         self._file.add_settings(side, {**settings, **stack.settings})
         scope = f"{side}/embeddings"
         if not self._aliased(scope, stack.embeddings):
-            blocks = (self._conditioning.embeddings(rows) for rows in self._blocks(stack.embeddings))
+            blocks = (Affine(self._conditioning.embeddings(rows)) for rows in self._blocks(stack.embeddings))
             self._file.add_weight(scope, stack.embeddings.shape, blocks)
             self._tables[scope] = stack.embeddings
         if stack.positions:
@@ -112,6 +123,9 @@ class Exporter:
         norm = self._stream_norm(f"{scope}/{norm_names[0]}", own.norm)
         query, key, value, output = self._attention(f"{scope}/self_attention", own, stack, norm, norm)
         self._linears(f"{scope}/self_attention", linear_0=[query, key, value], linear_1=[output])
+        if probe := self._conditioning.probe:
+            head_norms = [self._norm(norm) for norm in (own.query_norm, own.key_norm) if norm]
+            probe.attend([query, key, value, output], head_norms, own.settings, stack.head_size)
         if cross := layer.cross_attention:
             encoder = self._blueprint.encoder
             memory_norm = self._norm(encoder.final_norm) if encoder and encoder.final_norm else None
@@ -149,14 +163,14 @@ class Exporter:
         final_norm = self._blueprint.decoder.final_norm
         norm = self._norm(final_norm) if final_norm else None
 
-        def blocks() -> Iterator[Array]:
+        def blocks() -> Iterator[Affine]:
             start = 0
             for rows in self._blocks(head.weight):
                 block = self._conditioning.reader(Affine(rows), norm)
                 if block.bias is not None:
                     bias[start : start + len(rows)] += block.bias
                 start += len(rows)
-                yield block.weight
+                yield block
 
         if not (self._conditioning.keeps_tied_head and self._aliased(scope, head.weight)):
             self._file.add_weight(scope, head.weight.shape, blocks())
@@ -174,10 +188,10 @@ class Exporter:
 
     def _linears(self, scope: str, **fused: list[Affine]) -> None:
         for name, parts in fused.items():
-            weights = [part.weight for part in parts]
-            if len({weight.dtype for weight in weights}) > 1:
-                weights = [weight.astype(np.float32) for weight in weights]
-            self._file.add_weight(f"{scope}/{name}", (sum(map(len, weights)), weights[0].shape[1]), weights)
+            if len({part.weight.dtype for part in parts}) > 1:
+                parts = [replace(part, weight=part.weight.astype(np.float32)) for part in parts]
+            shape = (sum(len(part.weight) for part in parts), parts[0].weight.shape[1])
+            self._file.add_weight(f"{scope}/{name}", shape, parts)
             if biases := [part.bias for part in parts if part.bias is not None]:
                 self._file.add(f"{scope}/{name}/bias", np.concatenate(biases))
 

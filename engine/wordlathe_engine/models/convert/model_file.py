@@ -9,8 +9,10 @@ from typing import BinaryIO
 import numpy as np
 
 from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.models.convert.affine import Affine
 from wordlathe_engine.models.convert.blueprint import Settings
 from wordlathe_engine.models.convert.checkpoint import Array
+from wordlathe_engine.models.convert.rounding import quantize
 
 # CTranslate2 keeps reading older layouts, so these stay as they are when it moves on.
 _BINARY_VERSION = 6
@@ -20,7 +22,6 @@ ENCODER_DECODER_SPEC = ("TransformerSpec", 7)
 _TYPE_IDS = {"float32": 0, "int8": 1, "int32": 3, "float16": 4, "bfloat16": 5}
 _SETTING_TYPES = {bool: np.int8, int: np.int32, float: np.float32, tuple: np.float32}
 _MAX_VARIABLE_BYTES = 2**32 - 1
-_CACHED_VALUES = 2**16
 
 
 class ModelFile:
@@ -42,20 +43,17 @@ class ModelFile:
     def add(self, name: str, values: Array) -> None:
         self._variable(name, values.shape, [values])
 
-    def add_weight(self, scope: str, shape: tuple[int, ...], blocks: Iterable[Array]) -> None:
+    def add_weight(self, scope: str, shape: tuple[int, ...], blocks: Iterable[Affine]) -> None:
         """A matrix, given as blocks of rows."""
         if not self._int8:
-            self._variable(f"{scope}/weight", shape, blocks)
+            self._variable(f"{scope}/weight", shape, (block.weight for block in blocks))
             return
         scales: list[Array] = []
 
         def quantized() -> Iterable[Array]:
-            step = max(1, _CACHED_VALUES // shape[1])
-            for block in blocks:
-                for start in range(0, len(block), step):
-                    values, scale = _quantize(block[start : start + step])
-                    scales.append(scale)
-                    yield values
+            for values, scale in chain.from_iterable(map(quantize, blocks)):
+                scales.append(scale)
+                yield values
 
         self._variable(f"{scope}/weight", shape, quantized())
         self.add(f"{scope}/weight_scale", np.concatenate(scales))
@@ -89,11 +87,3 @@ class ModelFile:
 
     def _pack(self, layout: str, *values: object) -> None:
         self._stream.write(struct.pack(f"<{layout}", *values))
-
-
-def _quantize(rows: Array) -> tuple[Array, Array]:
-    """Each row's largest value becomes ±127."""
-    peaks = np.abs(rows).max(axis=1)
-    scales = np.float32(127) / np.where(peaks < 1e-30, np.float32(127), peaks)
-    scaled = rows * scales[:, None]
-    return np.rint(scaled, out=scaled).astype(np.int8), scales

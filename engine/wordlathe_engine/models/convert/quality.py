@@ -34,9 +34,10 @@ class Quality:
         verdict = "int8 is faithful to this model" if self.acceptable else "int8 changes this model too much"
         return (
             f"{verdict}. Over {self.tokens:,} tokens it chose the same next token as the source weights "
-            f"{self.top_token_agreement:.0%} of the time. Perplexity went from {self.source_perplexity:.2f} to "
-            f"{self.int8_perplexity:.2f} ({self.perplexity_rise:+.1%}; the limit is {MAX_PERPLEXITY_RISE:+.0%}) "
-            f"and the mean KL divergence was {self.mean_kl:.4f} (the limit is {MAX_MEAN_KL})."
+            f"{self.top_token_agreement:.0%} of the time. Perplexity went from {self.source_perplexity:.2f} "
+            f"to {self.int8_perplexity:.2f} ({self.perplexity_rise:+.1%}; the limit is "
+            f"{MAX_PERPLEXITY_RISE:+.0%}) and the mean KL divergence was {self.mean_kl:.4f} "
+            f"(the limit is {MAX_MEAN_KL})."
         )
 
 

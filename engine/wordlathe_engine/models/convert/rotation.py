@@ -8,7 +8,8 @@ import numpy as np
 from wordlathe_engine.models.convert.checkpoint import Array
 
 _LARGEST_HADAMARD = 64
-_CACHED_VALUES = 2**16
+CACHED_VALUES = 2**16
+"""A piece of this size stays in the processor's cache through several passes."""
 
 
 class Rotation:
@@ -31,7 +32,7 @@ class Rotation:
         runs = values.reshape(-1, self._size)
         turned = np.empty(runs.shape, np.float32)
         a, b = len(self._hartley), len(self._hadamard)
-        step = max(1, _CACHED_VALUES // self._size)
+        step = max(1, CACHED_VALUES // self._size)
         for start in range(0, len(runs), step):
             part = (runs[start : start + step] * self._signs).reshape(-1, b) @ self._hadamard
             if a > 1:
