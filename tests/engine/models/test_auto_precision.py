@@ -36,7 +36,7 @@ def test_an_unproven_model_is_checked_once(library, folder):
 
 def test_a_model_that_int8_damages_keeps_its_source_weights(library, folder):
     tensors = load_file(folder / "model.safetensors")
-    tensors["wte.weight"] *= 300  # Logits so large that rounding reorders them.
+    tensors["ln_f.weight"] *= 1000  # Logits so large that rounding reorders them.
     save_file(tensors, folder / "model.safetensors")
     model = finish(library.prepare(str(folder)))
     assert model.precision == "source"
