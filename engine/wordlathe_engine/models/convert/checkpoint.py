@@ -20,6 +20,7 @@ from wordlathe_engine.models.convert.config import FETCH_AGAIN
 Array: TypeAlias = NDArray[Any]
 
 BLOCK_VALUES = 2**21
+_SHARD = re.compile(r"[^/\\:\0]+\.safetensors")
 _WRAPPERS = re.compile(r"^((model|transformer|language_model)\.)+")
 
 
@@ -100,8 +101,8 @@ def weight_files(folder: Path) -> list[Path]:
         )
     shards = read_optional_object(index).get("weight_map")
     names = list(shards.values()) if isinstance(shards, dict) else []
-    if not names or not all(isinstance(name, str) and Path(name).name == name for name in names):
-        raise WordlatheError(f"{index} does not list weight files in its own folder.", FETCH_AGAIN)
+    if not names or not all(isinstance(name, str) and _SHARD.fullmatch(name) for name in names):
+        raise WordlatheError(f"{index} does not list safetensors files in its own folder.", FETCH_AGAIN)
     files = [folder / name for name in sorted(set(names))]
     for file in files:
         if not file.is_file():

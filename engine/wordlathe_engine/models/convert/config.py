@@ -1,7 +1,6 @@
 """Typed access to a Hugging Face config.json, which may hold anything."""
 
 import json
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -38,6 +37,8 @@ class Config:
     """A null counts as absent. A getter with no default requires its key."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:
+        if not isinstance(values, Mapping):
+            raise WordlatheError("The model's config.json should hold a JSON object.", FETCH_AGAIN)
         self.values = values
 
     def with_defaults(self, **defaults: object) -> "Config":
@@ -116,4 +117,4 @@ class Config:
 
 
 def _is_positive(value: Any) -> bool:
-    return type(value) in (int, float) and 0 < value < math.inf
+    return type(value) in (int, float) and 0 < value < 1e38

@@ -1,15 +1,18 @@
-"""Other architectures, through CTranslate2's own converter. It needs the `convert` extra."""
+"""Other architectures, through CTranslate2's own converter.
 
-import json
+It runs in a Python environment of its own, because transformers and Wordlathe need different major versions
+of `tokenizers`.
+"""
+
+import os
+import subprocess
 import tempfile
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.files import read_json
 from wordlathe_engine.models.convert.config import Config
 from wordlathe_engine.models.model import ModelKind, Precision
+from wordlathe_engine.paths import home
 
 # The text generators that it has a loader for and that transformers runs without a repository's own code.
 # Asking it would mean importing PyTorch.
@@ -33,6 +36,50 @@ KINDS: dict[str, ModelKind] = {
     "umt5": "encoder-decoder",
 }
 
+PYTHON_VARIABLE = "WORDLATHE_CONVERTER_PYTHON"
+
+# Text rather than a module, since the other environment cannot import this package.
+_PROGRAM = """
+import os, sys, threading
+
+source, output, precision = sys.argv[1:]
+threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()  # End with the parent.
+
+import ctranslate2, numpy, torch
+
+class Converter(ctranslate2.converters.TransformersConverter):
+    expected = None
+
+    def load_model(self, model_class, path, **options):
+        options.update(use_safetensors=True, dtype=torch.float32, attn_implementation="eager")
+        model, loading = model_class.from_pretrained(path, output_loading_info=True, **options)
+        if loading["missing_keys"]:  # transformers has filled them with random numbers.
+            raise ValueError(f"the weights lack {min(loading['missing_keys'])}")
+        if precision == "source" and not model.config.is_encoder_decoder:
+            self.expected = model(torch.tensor([ids])).logits.log_softmax(-1)
+        return model
+
+ids = list(range(4, 36))
+try:
+    converter = Converter(source, trust_remote_code=False)
+    converter.convert(output, quantization="int8" if precision == "int8" else None)
+    if (expected := converter.expected) is not None:
+        logits = ctranslate2.Generator(output, compute_type="float32").forward_batch([ids])
+        actual = torch.tensor(numpy.array(logits)).log_softmax(-1)
+        if not (expected.exp() * (expected - actual)).sum(-1).mean() < 0.001:
+            raise ValueError("the result does not give the original's logits, so a feature was lost")
+except Exception as error:
+    print("\\n" + ascii(" ".join(str(error).split()) or type(error).__name__)[1:-1], flush=True)
+    os._exit(1)
+os._exit(0)
+"""
+
+
+def converter_python() -> Path:
+    """Where the other environment's interpreter is, or should be put."""
+    default = home() / "converter" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    return Path(os.environ.get(PYTHON_VARIABLE) or default).expanduser()
+
 
 def kind_of(config: Config) -> ModelKind:
     """Refuses a model that cannot be converted here and now."""
@@ -42,10 +89,11 @@ def kind_of(config: Config) -> ModelKind:
             f"The architecture “{family}” is not supported.",
             "Choose a Llama, Mistral, Qwen, Gemma, Phi-3, GPT-2, T5, BART, Marian, M2M100 or NLLB model.",
         )
-    if not (find_spec("torch") and find_spec("transformers")):
+    if not (python := converter_python()).is_file():
         raise WordlatheError(
             f"The architecture “{family}” can be converted only with PyTorch and transformers.",
-            'Run pip install ".[convert]" in Wordlathe\'s folder, or choose a copy in CTranslate2 format.',
+            f'Choose a copy in CTranslate2 format, or install them with: python -m venv "{python.parent.parent}"'
+            f' and then "{python}" -m pip install ctranslate2 torch transformers sentencepiece',
         )
     return KINDS[family]
 
@@ -56,43 +104,30 @@ def context_length(config: Config) -> int | None:
 
 
 def convert(config: Config, source: Path, target: Path, precision: Precision) -> None:
-    kind = kind_of(config)
-    from ctranslate2.converters import TransformersConverter
-
     from wordlathe_engine.models.convert.checkpoint import weight_files
 
-    class SafetensorsOnly(TransformersConverter):  # type: ignore[misc]
-        def load_model(self, model_class: Any, path: str, **options: Any) -> Any:
-            # float32 holds every stored type exactly; the type that the config names may not.
-            options |= {"use_safetensors": True, "local_files_only": True, "output_loading_info": True}
-            model, loading = model_class.from_pretrained(path, **options | {"dtype": "float32"})
-            if missing := sorted(loading["missing_keys"]):  # transformers fills them with random numbers.
-                raise ValueError(f"the weights lack {missing[0]}")
-            return model
-
-        def load_tokenizer(self, tokenizer_class: Any, path: str, **options: Any) -> Any:
-            return tokenizer_class.from_pretrained(path, local_files_only=True, trust_remote_code=False)
-
+    kind_of(config)
     config.refuse("transformers_weights")  # It names another file to load, which may be a pickle.
-    if any(file.suffix != ".safetensors" for file in weight_files(source)):
-        raise WordlatheError(
-            "The model's index lists weights that are not safetensors.", "Choose another copy."
-        )
+    weight_files(source)
     # The converter insists on making its folder itself.
     with tempfile.TemporaryDirectory(dir=target) as scratch:
         output = Path(scratch, "model")
-        try:
-            converter = SafetensorsOnly(str(source), trust_remote_code=False)
-            converter.convert(str(output), quantization="int8" if precision == "int8" else None)
-        except Exception as error:
-            if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno):
-                raise
+        with subprocess.Popen(
+            [converter_python(), "-I", "-c", _PROGRAM, source.absolute(), output, precision],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=os.environ | {"HF_HUB_OFFLINE": "1"},
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        ) as process:
+            assert process.stdout
+            lines = process.stdout.read().decode(errors="replace").strip().splitlines()
+            process.wait()
+        if process.returncode:
+            reason = lines[-1] if lines and process.returncode == 1 else f"status {process.returncode}"
             raise WordlatheError(
-                f"CTranslate2's converter could not convert this model: {error}",
-                "Check that its files are complete, or choose another model.",
-            ) from error
+                f"CTranslate2's converter could not convert this model: {reason.rstrip('.')}.",
+                "Check that its files are complete and that there is free memory, or choose another model.",
+            )
         for file in output.iterdir():
             file.rename(target / file.name)
-    if kind == "encoder-decoder":
-        settings = read_json(target / "config.json") | {"add_source_bos": False, "add_source_eos": False}
-        (target / "config.json").write_text(json.dumps(settings, indent=2), encoding="utf-8")

@@ -23,10 +23,10 @@ class Vocabulary:
                 type(i) is int and i >= 0 and isinstance(p, str) for i, p in (ordinary | added).items()
             ):
                 raise ValueError("an entry is not a piece with an id")
-            highest = max(ordinary)
+            highest = max(ordinary.keys() - added.keys())
         except (AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError) as error:
             raise WordlatheError(f"The tokenizer in {folder} is damaged ({error!r}).", FETCH_AGAIN) from error
-        # Added tokens may lie past the end: Gemma 3's text models keep their tokenizer's image token.
+        # Added tokens may lie past the end: BART's mask and Gemma 3's image token have no row.
         if highest >= size:
             raise WordlatheError(
                 f"The tokenizer has {highest + 1:,} tokens but the model has only {size:,}.",

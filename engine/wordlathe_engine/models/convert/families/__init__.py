@@ -36,7 +36,9 @@ READERS: dict[str, Callable[[Config], Blueprint]] = {
     "t5": t5.read,
 }
 
-_OTHER_TASK = re.compile(r"For(?!CausalLM|ConditionalGeneration)[A-Z]|EncoderModel|DoubleHeads")
+_OTHER_TASK = re.compile(
+    r"For(?!CausalLM|ConditionalGeneration)[A-Z]|EncoderModel|DoubleHeads|(Bart|Marian|Pegasus)ForCausalLM"
+)
 
 
 def read_blueprint(config: Config) -> Blueprint | None:
