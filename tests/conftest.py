@@ -2,6 +2,10 @@ import os
 
 import pytest
 
+from real_models import FLOAT32, LIBRARY, SMOL, T5, share_library
+from wordlathe_engine import Engine, finish
+from wordlathe_engine.models.library import Library
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 
@@ -11,3 +15,39 @@ def home(tmp_path, monkeypatch):
     folder = tmp_path / "home"
     monkeypatch.setenv("WORDLATHE_HOME", str(folder))
     return folder
+
+
+@pytest.fixture
+def stocked_home(home):
+    """A data folder that has the real models."""
+    share_library(home)
+    return home
+
+
+@pytest.fixture(scope="session")
+def library():
+    return Library(LIBRARY)
+
+
+@pytest.fixture
+def engine(library):
+    with Engine(library) as fresh:
+        yield fresh
+
+
+def _loaded(library, name):
+    with Engine(library) as shared:
+        finish(shared.load(name, FLOAT32))
+        yield shared
+
+
+@pytest.fixture(scope="session")
+def smol(library):
+    """SmolLM2-135M in float32, shared between tests."""
+    yield from _loaded(library, SMOL)
+
+
+@pytest.fixture(scope="session")
+def t5(library):
+    """t5-small in float32, shared between tests."""
+    yield from _loaded(library, T5)

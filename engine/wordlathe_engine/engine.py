@@ -22,7 +22,7 @@ from wordlathe_engine.text.profile import read_profile
 
 
 class Engine:
-    """Use it from one thread at a time, and close it. To stop a task from another thread, set its `cancel`."""
+    """Use it from one thread at a time, and close it. Any thread may stop a task by setting its `cancel`."""
 
     def __init__(self, library: Library | None = None) -> None:
         self.library = library or Library()
@@ -65,17 +65,18 @@ class Engine:
     def generate_batch(
         self, prompts: Sequence[str | Sequence[Message]], like: Request, *, cancel: Cancel | None = None
     ) -> Generator[Event, None, None]:
-        """Run several prompts with the options of `like`. They finish in any order; see each event's `index`."""
+        """Run several prompts with the options of `like`. They finish in any order: see `index`."""
         requests = [replace(like, prompt=prompt) for prompt in prompts]
-        return generation.generate(*self._ready(), requests, cancel or Cancel())
+        return generation.generate(*self.ready(), requests, cancel or Cancel())
 
     def run(self, request: Request) -> Run:
         """`generate`, for when only the result matters."""
-        return [event.run for event in self.generate(request) if isinstance(event, Finished)][0]
+        (run,) = (event.run for event in self.generate(request) if isinstance(event, Finished))
+        return run
 
     def replay(self, run: Run, *, cancel: Cancel | None = None) -> Generator[Event, None, None]:
         """Repeat a run on the loaded model, which must be the one that made it."""
-        loaded, pool = self._ready()
+        loaded, pool = self.ready()
         if (loaded.model.name, loaded.model.revision) != (run.model, run.revision):
             raise WordlatheError(
                 f"This run was made by {run.model} at revision {run.revision}, and the loaded model is "
@@ -89,7 +90,7 @@ class Engine:
 
         Returns at once. For a chat, pass the turns so far, without the user's next message.
         """
-        loaded, pool = self._ready()
+        loaded, pool = self.ready()
         pool.main.prepare(known_start(loaded, request))
 
     def close(self) -> None:
@@ -98,7 +99,8 @@ class Engine:
             self.pool.close()
         self.loaded = self.pool = None
 
-    def _ready(self) -> tuple[LoadedModel, Pool]:
+    def ready(self) -> tuple[LoadedModel, Pool]:
+        """What a task runs on."""
         if not (self.loaded and self.pool):
             raise UsageError("No model is loaded.", "Choose a model first.")
         return self.loaded, self.pool

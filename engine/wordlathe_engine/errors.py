@@ -17,6 +17,12 @@ class UsageError(WordlatheError):
     """The request itself is at fault: a bad option, or an empty or over-long prompt."""
 
 
+class PromptTooLong(UsageError):
+    def __init__(self, cause: str, next_step: str, tokens: int = 0) -> None:
+        super().__init__(cause, next_step)
+        self.tokens = tokens
+
+
 class Cancelled(WordlatheError):
     """The user stopped the work before it had anything to show."""
 

@@ -12,9 +12,16 @@ from wordlathe_engine.version import __version__
 
 COMMANDS = {
     "generate": "continue a text or answer a chat message",
-    "models": "find, fetch, check and remove models",
+    "translate": "translate a document, keeping its structure",
+    "compare": "run prompts under several settings and measure the results",
+    "score": "measure how likely the model finds a text",
+    "tokenize": "show a text's tokens",
+    "tree": "show how the model groups a sentence's words",
+    "models": "find, fetch, check, optimize and remove models",
     "history": "list, search, replay and export past work",
     "options": "list every generation and load option",
+    "doctor": "report on devices, libraries and folders",
+    "bench": "measure a model's speed on this computer",
 }
 
 

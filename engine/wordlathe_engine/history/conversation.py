@@ -32,6 +32,13 @@ class Conversation:
     def siblings(self, id: str) -> list[str]:
         return self._children[self.parts[id].parent]
 
+    def path_to(self, id: str | None) -> list[Part]:
+        path = []
+        while id is not None:
+            path.append(self.parts[id])
+            id = path[-1].parent
+        return path[::-1]
+
     def path(self) -> list[Part]:
         """The branch that is shown, from the first message to the last."""
         path: list[Part] = []
@@ -40,14 +47,14 @@ class Conversation:
         return path
 
 
-def with_attachments(text: str, attachments: Sequence[tuple[str, str]]) -> tuple[str, list[list[str | int]]]:
-    """A message as the model reads it, files first, and each file's name, start and end in it."""
+def user_part(text: str, attachments: Sequence[tuple[str, str]], parent: str | None) -> Part:
+    """Its text is what the model reads, files first. Its details hold each file's name, start and end."""
     whole, spans = "", list[list[str | int]]()
     for name, content in attachments:
         whole += f"File: {name}\n"
         spans.append([name, len(whole), len(whole) + len(content)])
         whole += f"{content}\n\n"
-    return whole + text, spans
+    return Part("user", whole + text, parent, details={"attachments": spans} if spans else {})
 
 
 def split_attachments(part: Part) -> tuple[str, list[tuple[str, str]]]:

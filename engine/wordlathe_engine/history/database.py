@@ -48,7 +48,7 @@ class DamagedHistory(WordlatheError):
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    """A file that is not ours, is damaged or is from a newer release is refused before anything is written."""
+    """A file that is not ours, is damaged or is from a newer release is refused before any write."""
     if not path.exists():  # SQLite gives its side files the same permissions.
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
     connection = sqlite3.connect(path, timeout=_BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)

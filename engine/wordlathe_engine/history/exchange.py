@@ -36,6 +36,8 @@ def to_markdown(contents: Contents) -> str:
     sections = [f"# {document.title or 'Untitled'}"]
     if document.kind == "chat":
         parts = Conversation(parts, document.state.get("leaf")).path()
+    elif "shown" in document.state:  # Its page keeps other versions too.
+        parts = [part for part in parts if part.id in document.state["shown"]]
     if system := document.state.get("system"):
         sections += ["## System prompt", system]
     for part in parts:

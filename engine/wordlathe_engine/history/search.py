@@ -7,6 +7,7 @@ from wordlathe_engine.history.records import Listing
 
 MAX_WORDS = 32
 _TRIGRAM = 3
+_MATCHING = "SELECT document FROM search JOIN parts ON parts.key = search.rowid WHERE search MATCH ?"
 _EXCERPT_BEFORE, _EXCERPT_LENGTH = 20, 100
 
 
@@ -18,7 +19,7 @@ def find(connection: sqlite3.Connection, query: str, limit: int, offset: int) ->
     conditions, parameters = ["1"], []
     for word in words:
         if len(word) >= _TRIGRAM:
-            in_text = "d.key IN (SELECT document FROM search JOIN parts ON parts.key = search.rowid WHERE search MATCH ?)"
+            in_text = f"d.key IN ({_MATCHING})"
             parameters += [_pattern(word), '"' + word.replace('"', '""') + '"']
         else:
             in_text = "EXISTS (SELECT 1 FROM parts WHERE document = d.key AND text GLOB ?)"
@@ -29,7 +30,10 @@ def find(connection: sqlite3.Connection, query: str, limit: int, offset: int) ->
         "ORDER BY updated DESC LIMIT ? OFFSET ?",
         (*parameters, limit, offset),
     ).fetchall()
-    return [Listing(*fields, _excerpt(connection, key, words[0]) if words else "") for key, *fields in rows]
+    return [
+        Listing(id, kind, title, updated, _excerpt(connection, key, words[0]) if words else "")
+        for key, id, kind, title, updated in rows
+    ]
 
 
 def _pattern(word: str) -> str:

@@ -52,9 +52,9 @@ class History:
                 ),
             ).fetchone()
             database.executemany(
-                "INSERT INTO parts (document, id, parent, role, run, details, text) VALUES (?, ?, ?, ?, ?, ?, ?) "
-                "ON CONFLICT (document, id) DO UPDATE SET run = excluded.run, details = excluded.details, "
-                "text = excluded.text",
+                "INSERT INTO parts (document, id, parent, role, run, details, text) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (document, id) DO UPDATE "
+                "SET run = excluded.run, details = excluded.details, text = excluded.text",
                 [(key, p.id, p.parent, p.role, p.run, json.dumps(p.details), p.text) for p in contents.parts],
             )
             database.executemany(
@@ -79,7 +79,7 @@ class History:
                 raise _unknown(id)
             key, kind, title, state, created, updated = row
             parts = database.execute(
-                "SELECT role, text, parent, run, details, id FROM parts WHERE document = ? ORDER BY key",
+                "SELECT role, text, parent, run, details, id FROM parts WHERE document=? ORDER BY key",
                 (key,),
             )
             runs = database.execute(

@@ -150,8 +150,8 @@ LOAD_OPTIONS = (
            "weights, in four times the memory.",
            choices=("auto", *INT8_TYPES, "int16", "float16", "bfloat16", "float32")),
     Option("inter_threads", "Replicas per device", "int", 0, LOADING,
-           "Copies of the model that run batches side by side. Each takes its own memory and starts only when "
-           "a job has a batch for it. 0 chooses.",
+           "Copies of the model that run batches side by side. Each takes its own memory and starts only "
+           "when a job has a batch for it. 0 chooses.",
            limits=(0, 64), special="Auto"),
     Option("intra_threads", "Threads per replica", "int", 0, LOADING,
            "Processor threads for each copy of the model. 0 shares out the cores.",

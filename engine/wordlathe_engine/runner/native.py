@@ -1,5 +1,6 @@
 """Making one `Call` to CTranslate2. Runs in the runner."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -18,31 +19,28 @@ class NativeModel:
     def __init__(self, load: Load) -> None:
         folder = load.model.folder
         self._is_decoder = load.model.kind == "decoder"
-        self._target = read_vocabulary(folder, "target")
-        self._source = self._target if self._is_decoder else read_vocabulary(folder, "source")
-        self._target_ids = {} if self._is_decoder else {piece: at for at, piece in enumerate(self._target)}
+        self.target = read_vocabulary(folder, "target")
+        self.source = self.target if self._is_decoder else read_vocabulary(folder, "source")
+        self._target_ids = {} if self._is_decoder else {piece: at for at, piece in enumerate(self.target)}
         self._bos = read_optional_object(folder / "config.json").get("bos_token", "<s>")
-        self._native, self.loaded = open_model(load, self._target[-1])
+        self.native, self.loaded = open_model(load, self.target[-1])
 
     def run(self, call: Call, on_step: OnStep) -> Done:
         arguments = dict(call.arguments)
         if banned := arguments.get("suppress_sequences"):
-            arguments["suppress_sequences"] = _spell(banned, self._target)
+            arguments["suppress_sequences"] = spell(banned, self.target)
         if call.stream:
             arguments["callback"] = _StepReader(call, on_step)
         ctranslate2.set_random_seed(call.seed)
-        try:
-            return Done((self._generate if self._is_decoder else self._translate)(call, arguments))
-        except (RuntimeError, ValueError, IndexError, MemoryError) as error:
-            raise _explain(error) from error
-        finally:
-            if call.fills_cache and not call.stream:
-                ctranslate2.clear_cpu_allocator_cache()
+        done = Done((self._generate if self._is_decoder else self._translate)(call, arguments))
+        if call.fills_cache and not call.stream:
+            ctranslate2.clear_cpu_allocator_cache()
+        return done
 
     def _generate(self, call: Call, arguments: dict[str, Any]) -> list[list[Hypothesis]]:
-        rows = _spell(call.rows, self._source)
-        static_prompt = _spell([call.static_prompt], self._source)[0] or None
-        results = self._native.generate_batch(rows, static_prompt=static_prompt, **arguments)
+        rows = spell(call.rows, self.source)
+        static_prompt = spell([call.static_prompt], self.source)[0] or None
+        results = self.native.generate_batch(rows, static_prompt=static_prompt, **arguments)
         echoes = arguments["include_prompt_in_result"]
         return [
             # An echoed prompt also gets its first token back, unless that is BOS.
@@ -53,8 +51,8 @@ class NativeModel:
         ]
 
     def _translate(self, call: Call, arguments: dict[str, Any]) -> list[list[Hypothesis]]:
-        prefixes = _spell([call.target_prefix] * len(call.rows), self._target) if call.target_prefix else None
-        results = self._native.translate_batch(_spell(call.rows, self._source), prefixes, **arguments)
+        prefixes = spell([call.target_prefix] * len(call.rows), self.target) if call.target_prefix else None
+        results = self.native.translate_batch(spell(call.rows, self.source), prefixes, **arguments)
         return [
             _hypotheses(
                 [[self._target_ids[piece] for piece in pieces] for pieces in result.hypotheses],
@@ -71,23 +69,26 @@ class _StepReader:
         self._hidden = call.hidden
         self._on_step = on_step
         self._wants_logits = call.arguments.get("return_logits_vocab")
-        self._candidates: list[Candidates] = []
+        self._logits: list[Any] = []
+        self._written: dict[tuple[int, int], set[int]] = defaultdict(set)
 
     def __call__(self, step: Any) -> bool:
-        if step.step < self._hidden:
-            return self._on_step(None)
-        if self._wants_logits and not self._candidates:
-            from wordlathe_engine.runner.candidates import top_candidates
+        written = self._written[step.batch_id, step.hypothesis_id]
+        is_new = step.step >= self._hidden
+        candidates = self._candidates(step, written) if is_new and self._wants_logits else None
+        written.add(step.token_id)
+        report = Step(step.batch_id, step.hypothesis_id, step.token_id, step.log_prob, candidates)
+        return self._on_step(report if is_new else None)
 
-            # The first row of a step brings the logits of every row that is still alive.
-            self._candidates = top_candidates(step.logits)
-        candidates = self._candidates.pop(0) if self._wants_logits else None
-        return self._on_step(
-            Step(step.batch_id, step.hypothesis_id, step.token_id, step.log_prob, candidates)
-        )
+    def _candidates(self, step: Any, written: set[int]) -> Candidates:
+        from wordlathe_engine.runner.candidates import logit_rows, summarise
+
+        # The first row of a step brings the logits of every row that is still alive.
+        self._logits = self._logits or logit_rows(step.logits)
+        return summarise(self._logits.pop(0), written, step.token_id)
 
 
-def _spell(rows: list[list[int]], vocabulary: list[str]) -> list[list[str]]:
+def spell(rows: list[list[int]], vocabulary: list[str]) -> list[list[str]]:
     return [[vocabulary[token] for token in row] for row in rows]
 
 
@@ -100,7 +101,7 @@ def _hypotheses(
     ]
 
 
-def _explain(error: Exception) -> WordlatheError:
+def explain(error: Exception) -> WordlatheError:
     if isinstance(error, MemoryError) or any(sign in str(error) for sign in ("out of memory", "alloc")):
         return WordlatheError(
             "The model ran out of memory.",

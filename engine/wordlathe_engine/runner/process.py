@@ -1,12 +1,12 @@
 """The runner's main loop. CTranslate2 is imported only after the process has started."""
 
-from wordlathe_engine.child.link import Link
+from wordlathe_engine.child.link import Link, Returned
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.runner.protocol import Call, Step, Stop
+from wordlathe_engine.runner.protocol import Call, Errand, Step, Stop
 
 
 def serve_model(link: Link) -> None:
-    from wordlathe_engine.runner.native import NativeModel
+    from wordlathe_engine.runner.native import NativeModel, explain
 
     try:
         model = NativeModel(link.receive())
@@ -16,11 +16,15 @@ def serve_model(link: Link) -> None:
     link.send(model.loaded)
     while True:
         message = link.receive()
-        if isinstance(message, Call):  # Anything else is a Stop that came after its call had ended.
-            try:
+        try:  # A message of any other type is a Stop that came after its call had ended.
+            if isinstance(message, Call):
                 link.send(model.run(message, _Reporter(link, message.lockstep)))
-            except WordlatheError as error:
-                link.send(error)
+            elif isinstance(message, Errand):
+                link.send(Returned(message.function(model, *message.arguments)))
+        except WordlatheError as error:
+            link.send(error)
+        except (RuntimeError, ValueError, IndexError, MemoryError) as error:
+            link.send(explain(error))
 
 
 class _Reporter:

@@ -6,6 +6,8 @@ reading everything again, and room is made only by restarting the runner.
 
 from collections.abc import Sequence
 
+from wordlathe_engine.models.sizes import available_memory
+
 WORTH_CACHING = 128
 _UNKNOWN_BYTES_PER_TOKEN = 2**19
 # Rereading a cached start is accepted when it adds no more than this share to the wait.
@@ -38,13 +40,9 @@ class PromptCache:
         return max((len(entry) for entry in self._entries if wanted[: len(entry)] == entry), default=0)
 
     def has_room(self, tokens: int) -> bool:
-        import psutil
-
         needed = tokens * self._bytes_per_token
         # Using an entry copies it, so it needs its size twice over.
-        return (
-            self.used_bytes + needed <= self.budget_bytes and 2 * needed < psutil.virtual_memory().available
-        )
+        return self.used_bytes + needed <= self.budget_bytes and 2 * needed < available_memory()
 
     def split(self, ids: Sequence[int], static_length: int) -> int:
         """How much of a prompt to pass as `static_prompt` for a run that someone is waiting for."""

@@ -1,5 +1,6 @@
 """What crosses the pipe. Everything is in token ids."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -46,12 +47,18 @@ class Call:
 
 @dataclass(frozen=True)
 class Candidates:
-    """The likeliest tokens of one step, best first, after penalties and bans and before sampling."""
+    """One step's logits, after penalties and bans and before sampling, in a few kilobytes.
+
+    It names the likeliest tokens, and the likeliest of those that the repetition penalty acts on, best first.
+    """
 
     ids: list[int]
     logits: list[float]
     log_total: float
     """log Σ exp(logit) over the whole vocabulary: a candidate's probability is exp(logit − log_total)."""
+    rest_logits: list[float]
+    rest_counts: list[int]
+    """All other tokens, as a histogram from the likeliest down."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,17 @@ class Step:
     token: int
     log_prob: float | None = None
     candidates: Candidates | None = None
+
+
+@dataclass(frozen=True)
+class Errand:
+    """Any other use of the model: `function(native_model, *arguments)`, which cannot be interrupted.
+
+    The function lives at the top level of a module in this package, and its result comes back as `Returned`.
+    """
+
+    function: Callable[..., object]
+    arguments: tuple[object, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -3,18 +3,20 @@
 import time
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from typing import Any
 
 from wordlathe_engine.child import Child, ChildDied
+from wordlathe_engine.child.link import Returned
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.runner.process import serve_model
 from wordlathe_engine.runner.prompt_cache import WORTH_CACHING, PromptCache
-from wordlathe_engine.runner.protocol import Call, Done, Load, Loaded, Step, Stop, Verdict
+from wordlathe_engine.runner.protocol import Call, Done, Errand, Load, Loaded, Step, Stop, Verdict
 
 _GRACE_S = 0.05
 
 
 class Runner:
-    """Methods that wait yield None every few milliseconds, so the caller can give up or serve other runners."""
+    """Methods that wait yield None every few milliseconds, so the caller can give up or do other work."""
 
     def __init__(self, load: Load, environment: Mapping[str, str], cache_bytes: int) -> None:
         self.load = load
@@ -22,7 +24,7 @@ class Runner:
         self.cache = PromptCache(cache_bytes, load.model.cache_bytes_per_token)
         self._environment = environment
         self._child: Child | None = None
-        self._unanswered: deque[Load | Call] = deque()
+        self._unanswered: deque[Load | Call | Errand] = deque()
         self._is_decoding = False
         self._tokens_to_read = 0
 
@@ -64,16 +66,24 @@ class Runner:
             yield None
 
     def run(self, call: Call) -> Generator[Step | Done | None, None, None]:
-        """Call `ready` first. Closing the generator early abandons the call."""
+        """Exhaust `ready` first. Closing the generator early abandons the call."""
         self._post(call)
         try:
             while self._unanswered:
                 message = self._receive()
-                assert not isinstance(message, Loaded)
+                assert not isinstance(message, Loaded | Returned)
                 yield message
         finally:
             if self._unanswered:
                 self._abandon(call)
+
+    def ask(self, errand: Errand) -> Generator[None, None, Any]:
+        """Closing the generator early leaves the errand to finish unheard, so keep errands short."""
+        yield from self.ready()
+        self._post(errand)
+        while not isinstance(message := self._receive(), Returned):
+            yield None
+        return message.value
 
     def answer(self, end_row: bool) -> None:
         if self._child:
@@ -89,7 +99,7 @@ class Runner:
         if self._is_reading_other_than(ids) or (self.cache.used_bytes and not self.cache.has_room(len(ids))):
             self.close()
             self.start()
-        if self.cache.has_room(len(ids)) and not any(isinstance(owed, Call) for owed in self._unanswered):
+        if self.cache.has_room(len(ids)) and all(isinstance(owed, Load) for owed in self._unanswered):
             arguments = {"max_length": 1, "include_prompt_in_result": False, "cache_static_prompt": True}
             self._post(Call([ids[-1:]], arguments, static_prompt=ids))
 
@@ -97,7 +107,7 @@ class Runner:
         self._collect(0)
         return bool(self._unanswered)
 
-    def _post(self, message: Load | Call) -> None:
+    def _post(self, message: Load | Call | Errand) -> None:
         assert self._child
         if isinstance(message, Call):
             cached = self.cache.longest_start(message.static_prompt)
@@ -109,10 +119,10 @@ class Runner:
         self._unanswered.append(message)
         self._child.send(message)
 
-    def _receive(self, timeout: float = 0.01) -> Step | Done | Loaded | None:
+    def _receive(self, timeout: float = 0.01) -> Step | Done | Loaded | Returned | None:
         assert self._child
         try:
-            message: Step | Done | Loaded | None = self._child.receive(timeout)
+            message: Step | Done | Loaded | Returned | None = self._child.receive(timeout)
         except WordlatheError as error:
             # After any failure the cache's content is unknown, and a GPU may be left in a bad state.
             self.close()

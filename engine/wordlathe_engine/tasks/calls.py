@@ -64,7 +64,7 @@ def group_into_batches(loaded: LoadedModel, prompts: Sequence[Prompt], values: V
 
 
 def build_call(loaded: LoadedModel, prompts: Sequence[Prompt], values: Values, cached_length: int) -> Call:
-    """`prompts` are one batch, shortest first. `cached_length` of their start goes through the prompt cache."""
+    """`prompts` are one batch, shortest first. Their first `cached_length` tokens go through the cache."""
     first, target = prompts[0], loaded.text.target
     extra_ends = [token for entry in values["end_token"] for token in target.single_tokens(entry)]
     banned = [ids for entry in values["suppress_sequences"] for ids in target.spellings(entry)]

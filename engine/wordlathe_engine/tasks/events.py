@@ -12,6 +12,7 @@ class Started:
     index: int
     prompt: Prompt
     results: int
+    seed: int
     not_streamed_because: str
     """Empty when text will arrive token by token."""
     notices: list[str]

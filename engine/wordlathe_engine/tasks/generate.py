@@ -27,6 +27,7 @@ from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.tasks.run import Run
 
 MAX_PROMPTS = 100_000
+_MANY_BATCHES = 4
 
 
 def settle_options(
@@ -61,7 +62,14 @@ def generate(
         members = [prompts[index] for index in batch]
         rows = [Row(index, prompts[index].text, notices + prompts[index].notices) for index in batch]
         for row, prompt in zip(rows, members, strict=True):
-            yield Started(row.index, prompt, values["num_hypotheses"], why_not_streamed(values), row.notices)
+            yield Started(
+                row.index,
+                prompt,
+                values["num_hypotheses"],
+                values["seed"],
+                why_not_streamed(values),
+                row.notices,
+            )
         yield from _until_cancelled(runner.ready(members[0].ids), cancel)
         cached = _cached_length(loaded, runner, members, values)
         own = values
@@ -72,7 +80,9 @@ def generate(
             runner, cancel
         )
 
-    yield from pool.spread(partial(run_batch, batch) for batch in batches)
+    yield from pool.spread(
+        (partial(run_batch, batch) for batch in batches), is_long=len(batches) >= _MANY_BATCHES
+    )
 
 
 def replay(loaded: LoadedModel, pool: Pool, run: Run, cancel: Cancel) -> Generator[Event, None, None]:

@@ -75,6 +75,7 @@ class OutputBuilder:
             text=echo + text,
             ids=self._echo + self._ids[:kept],
             stop_reason=self.stop_reason or otherwise,
+            starts=self._starts[:kept],
             score=hypothesis.score if hypothesis else None,
             log_probs=self._log_probs[:kept] or None if self._values["return_scores"] else None,
             candidates=self._candidates[:kept] or None,

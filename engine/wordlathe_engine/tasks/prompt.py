@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from wordlathe_engine.errors import UsageError
+from wordlathe_engine.errors import PromptTooLong, UsageError
 from wordlathe_engine.options import Values
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.request import Request
@@ -60,10 +60,11 @@ def build_prompt(loaded: LoadedModel, request: Request, values: Values) -> Promp
         )
         length = len(prompt.ids) + besides
     if length > loaded.context_length:
-        raise UsageError(
+        raise PromptTooLong(
             f"The prompt is {len(prompt.ids):,} tokens long, and this model's context holds "
             f"{loaded.context_length:,}{', the result included' if loaded.is_decoder else ''}.",
             "Shorten it, or choose a model with a longer context.",
+            len(prompt.ids),
         )
     return prompt
 

@@ -12,6 +12,6 @@ class Request:
     options: Values = field(default_factory=dict)
     """Only what differs from the model's defaults."""
     continued: str | Sequence[int] = ()
-    """The start of the result, to carry on from. Ids from an earlier run repeat it exactly; text is encoded."""
+    """The start of the result, to carry on from. An earlier run's ids repeat it exactly; text is encoded."""
     chat_template: str = ""
     """Jinja source to use instead of the model's own."""

@@ -22,6 +22,8 @@ class Output:
     text: str
     ids: list[int]
     stop_reason: StopReason
+    starts: list[int]
+    """Where each of `new_ids` starts in `new_text`. The bytes of one character share a start."""
     score: float | None = None
     log_probs: list[float] | None = None
     candidates: list[Candidates] | None = None
@@ -84,16 +86,12 @@ class Run:
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Run":
         fields = {key: value for key, value in record.items() if key != "prompt_ids"}
-        return cls(
-            **fields
-            | {
-                "outputs": [_output_from_json(output) for output in record["outputs"]],
-                "timings": Timings(**record["timings"]),
-                "call": Call(**record["call"]),
-            }
-        )
+        fields["outputs"] = [_output_from_json(output) for output in record["outputs"]]
+        fields["timings"], fields["call"] = Timings(**record["timings"]), Call(**record["call"])
+        return cls(**fields)
 
 
 def _output_from_json(record: dict[str, Any]) -> Output:
-    steps = record.get("candidates")
-    return Output(**record | {"candidates": steps and [Candidates(**step) for step in steps]})
+    fields = dict(record)
+    fields["candidates"] = record["candidates"] and [Candidates(**step) for step in record["candidates"]]
+    return Output(**fields)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wordlathe_engine.errors import UsageError
+from wordlathe_engine.errors import PromptTooLong, UsageError
 from wordlathe_engine.text.chat_template import ChatTemplate
 from wordlathe_engine.text.message import Message
 from wordlathe_engine.text.tokenizer import Tokenizer
@@ -34,10 +34,11 @@ def fit_chat(
                 return text, ids, start
     text, ids = template.encode([*system, turns[newest]])
     if len(ids) >= context:
-        raise UsageError(
-            f"This message{' with the system prompt' if system else ''} is {len(ids):,} tokens long, and there is "
-            f"room for {max(0, context - 1):,}.",
+        raise PromptTooLong(
+            f"This message{' with the system prompt' if system else ''} is {len(ids):,} tokens long, "
+            f"and there is room for {max(0, context - 1):,}.",
             "Shorten it, or choose a model with a longer context.",
+            len(ids),
         )
     return text, ids, newest
 

@@ -20,7 +20,8 @@ from wordlathe_engine.text.profile import TextProfile
 
 PLAIN_TEMPLATE = (
     "{% for message in messages %}"
-    "{% if message.role != 'system' %}{{ message.role | capitalize }}: {% endif %}{{ message.content + '\\n\\n' }}"
+    "{% if message.role != 'system' %}{{ message.role | capitalize }}: {% endif %}"
+    "{{ message.content + '\\n\\n' }}"
     "{% endfor %}{% if add_generation_prompt %}Assistant:{% endif %}"
 )
 _RENDER_LIMIT_S = 5

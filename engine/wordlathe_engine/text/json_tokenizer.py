@@ -1,6 +1,7 @@
 """`tokenizer.json`, through the tokenizers library."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import tokenizers
@@ -41,11 +42,7 @@ class JsonTokenizer(Tokenizer):
             return ids
         # A unigram model holds its markers as ordinary pieces too, so cut each one after its first character.
         cuts = [0, *(match.start() + 1 for match in self.marker_pattern.finditer(text)), len(text)]
-        return [
-            token
-            for start, end in zip(cuts, cuts[1:], strict=False)
-            for token in self.encode(text[start:end])
-        ]
+        return [token for start, end in pairwise(cuts) for token in self.encode(text[start:end])]
 
     def decode(self, ids: Sequence[int]) -> str:
         # A model's embedding table may be padded past the tokenizer's last id.

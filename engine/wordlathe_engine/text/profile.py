@@ -54,7 +54,7 @@ def read_profile(model: Model) -> TextProfile:
         *(generation.get("bad_words_ids") or []),
         *([token] for token in generation.get("suppress_tokens") or []),
     ]
-    forced = in_vocabulary(generation.get("forced_bos_token_id"))
+    forced = in_vocabulary([generation.get("forced_bos_token_id"), target.ids.get(model.target_prefix or "")])
     return TextProfile(
         source=source,
         target=target,

@@ -1,0 +1,1 @@
+"""The window: a Qt Widgets client of the engine."""

@@ -1,0 +1,80 @@
+"""The options that the user has chosen, judged against the loaded model."""
+
+import contextlib
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from wordlathe_app.desktop.settings import Settings
+from wordlathe_engine.errors import UsageError
+from wordlathe_engine.options import (
+    GENERATION_OPTIONS,
+    LOAD_OPTIONS,
+    Option,
+    Situation,
+    Values,
+    model_defaults,
+    review,
+    validate,
+)
+
+
+class OptionState(QObject):
+    changed = Signal()
+    """`review` is new."""
+    edited = Signal()
+    """The user has changed a generation option."""
+
+    def __init__(self, preferences: Settings) -> None:
+        super().__init__(preferences)
+        self._preferences = preferences
+        self._situation = Situation()
+        self._chosen: dict[str, Any] = {}
+        for name, value in preferences.get("options", dict[str, Any]()).items():
+            with contextlib.suppress(UsageError):  # From another release, or edited by hand.
+                self._chosen |= validate({name: value})
+        self.review = review(self._chosen, self._situation)
+        self.last_seed: int | None = None
+
+    @property
+    def generation(self) -> dict[str, Any]:
+        """For a request's `options`."""
+        return self._among(GENERATION_OPTIONS)
+
+    @property
+    def loading(self) -> dict[str, Any]:
+        return self._among(LOAD_OPTIONS)
+
+    def set(self, changes: Values) -> None:
+        self._replace(self._chosen | validate(changes))
+
+    def reset(self, name: str) -> None:
+        self._replace({other: value for other, value in self._chosen.items() if other != name})
+
+    def adopt(self, generation_options: Values) -> None:
+        """Replace all the generation options, as choosing a preset does."""
+        self._replace(self.loading | validate(generation_options))
+
+    def amounts_to(self, generation_options: Values) -> bool:
+        chosen = self.loading | dict(generation_options)
+        return self.review.values == model_defaults(self._situation, chosen) | chosen
+
+    def set_situation(self, situation: Situation) -> None:
+        self._situation = situation
+        self.review = review(self._chosen, situation)
+        self.changed.emit()
+
+    def _among(self, options: tuple[Option, ...]) -> dict[str, Any]:
+        return {option.name: self._chosen[option.name] for option in options if option.name in self._chosen}
+
+    def _replace(self, chosen: dict[str, Any]) -> None:
+        before = self.generation
+        self.review = review(chosen, self._situation)
+        # A value put back to its default is no longer a choice, unless other defaults hang on it.
+        changed = {name: value for name, value in chosen.items() if self.review.is_changed(name)}
+        is_same = model_defaults(self._situation, changed) | changed == self.review.values
+        self._chosen = changed if is_same else chosen
+        self._preferences.set("options", self._chosen)
+        self.changed.emit()
+        if self.generation != before:
+            self.edited.emit()

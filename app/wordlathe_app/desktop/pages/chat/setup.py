@@ -1,0 +1,78 @@
+"""A chat's system prompt and template."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame
+
+from wordlathe_app.desktop.model_control import ModelControl
+from wordlathe_app.desktop.theme import code_font
+from wordlathe_app.desktop.widgets.basics import STRETCH, XS, Action, M, S, button, column, label, row
+from wordlathe_app.desktop.widgets.dialogs import dialog
+from wordlathe_app.desktop.widgets.text_edit import TextEdit
+
+
+class Setup(QFrame):
+    changed = Signal()
+
+    def __init__(self, models: ModelControl, show_prompt: Action) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._models = models
+        self.template = ""
+        """Empty for the model's own."""
+        self.toggle = button(
+            "System prompt", role="flat", icon="options", tip="The system prompt and chat template"
+        )
+        self.toggle.setCheckable(True)
+        self.toggle.toggled.connect(self._open)
+        self.system = TextEdit(
+            "System prompt", "How the model should behave. Leave it empty for the model's default."
+        )
+        self.system.setFixedHeight(self.system.fontMetrics().lineSpacing() * 3 + 22)
+        self.system.textChanged.connect(self._announce)
+        self._template_button = button("Edit the template", self.edit_template, "link")
+        links = row(self._template_button, button("Show the exact prompt", show_prompt, "link"), spacing=M)
+        self.setLayout(
+            column(
+                row(label("System prompt", "heading"), STRETCH, links),
+                self.system,
+                spacing=XS,
+                margins=(M, S, M, M),
+            )
+        )
+        self.hide()
+
+    def set_values(self, system: str, template: str) -> None:
+        self.template = template
+        self.system.setPlainText(system)
+
+    def edit_template(self) -> None:
+        from wordlathe_engine.text.chat_template import PLAIN_TEMPLATE
+
+        own = (self._models.loaded and self._models.loaded.text.chat_template) or PLAIN_TEMPLATE
+        field = TextEdit("Chat template")
+        field.setFont(code_font())
+        field.setPlainText(self.template or own)
+
+        def accept() -> None:
+            self.template = "" if field.text().strip() in ("", own.strip()) else field.text()
+            self._announce()
+
+        explanation = label(
+            "The Jinja template that turns this chat into a prompt. It applies to this chat only.",
+            "muted",
+            wrap=True,
+        )
+        restore = row(button("Restore the model's own", lambda: field.setPlainText(own), "link"), STRETCH)
+        dialog(self, "Chat template", explanation, field, restore, accept="Use it", on_accept=accept).resize(
+            720, 460
+        )
+
+    def _open(self, is_open: bool) -> None:
+        self.setVisible(is_open)
+        if is_open:
+            self.system.setFocus()
+
+    def _announce(self) -> None:
+        self.toggle.setText("System prompt" + (" •" if self.template or self.system.text().strip() else ""))
+        self._template_button.setText("Edit the template" + (" (changed)" if self.template else ""))
+        self.changed.emit()

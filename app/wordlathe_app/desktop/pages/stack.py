@@ -1,0 +1,110 @@
+"""Showing one page at a time, and routing documents to the pages that open them."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from wordlathe_app.desktop.pages.page import DocumentPage, Page
+from wordlathe_app.desktop.pages.registry import PAGES
+from wordlathe_app.desktop.workbench import Workbench
+from wordlathe_engine.history.records import Contents
+from wordlathe_engine.history.store import History
+
+_ENTRIES = {entry.key: entry for entry in PAGES}
+
+
+class PageStack(QStackedWidget):
+    changed = Signal()
+    """Another page or document is showing, or its use of the context has changed."""
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__()
+        self._workbench = workbench
+        self._welcome: QWidget | None = None
+        self._is_first_start = not workbench.preferences.get("model", "")
+        self.pages: dict[str, Page] = {}
+        self.key = ""
+        workbench.models.changed.connect(self._show)
+        workbench.models.installed_changed.connect(self._follow_library)
+
+    @property
+    def page(self) -> Page:
+        return self.pages[self.key]
+
+    @property
+    def is_welcoming(self) -> bool:
+        return self.currentWidget() is self._welcome
+
+    def go(self, key: str, text: str = "") -> Page:
+        self.key = key if key in _ENTRIES else PAGES[0].key
+        if self.key not in self.pages:
+            self._build(resume=not text)
+        self._workbench.layout.set("page", self.key)
+        if text:
+            self.page.take_text(text)
+        self._show()
+        if not self.is_welcoming:
+            self.page.setFocus()
+        return self.page
+
+    def open_document(self, id: str) -> None:
+        for key, page in self.pages.items():
+            if isinstance(page, DocumentPage) and page.document.id == id:
+                self.go(key)
+                return
+        self._workbench.history.read(lambda history: history.read(id, with_runs=False), self._open)
+
+    def new_document(self) -> None:
+        page = self.page if isinstance(self.page, DocumentPage) else self.go(PAGES[0].key)
+        assert isinstance(page, DocumentPage)
+        page.open()
+        page.setFocus()
+
+    def _open(self, contents: Contents) -> None:
+        # What the command line generated reads as a chat: prompts, each with its results.
+        page = self.go(contents.document.kind)
+        if isinstance(page, DocumentPage):
+            page.open(contents)
+
+    def _build(self, resume: bool) -> None:
+        key = self.key
+        page = self.pages[key] = _ENTRIES[key].build(self._workbench)
+        self.addWidget(page)
+        page.context_changed.connect(self.changed)
+        if not isinstance(page, DocumentPage):
+            return
+        layout, setting = self._workbench.layout, f"{key}_document"
+        last, blank = layout.get(setting, ""), page.document.id
+
+        def read(history: History) -> Contents | None:
+            return history.read(last, with_runs=False) if history.has(last) else None
+
+        def reopen(contents: Contents | None) -> None:
+            if contents and page.document.id == blank and page.is_blank():
+                page.open(contents)
+
+        page.document_changed.connect(lambda: layout.set(setting, page.document.id))
+        page.document_changed.connect(self._show)
+        if last and resume:
+            self._workbench.history.read(read, reopen)
+
+    def _follow_library(self) -> None:
+        self._is_first_start = not self._workbench.models.installed
+        self._show()
+
+    def _show(self) -> None:
+        if not self.key:
+            return
+        page, models = self.page, self._workbench.models
+        has_content = isinstance(page, DocumentPage) and (page.is_saved or not page.is_blank())
+        if page.needs_model and self._is_first_start and not (models.loaded or has_content):
+            if self._welcome is None:
+                from wordlathe_app.desktop.widgets.welcome import Welcome
+
+                self._welcome = Welcome(models)
+                self.addWidget(self._welcome)
+            self._welcome.setEnabled(not models.wanted)
+            self.setCurrentWidget(self._welcome)
+        elif self.currentWidget() is not page:
+            self.setCurrentWidget(page)
+            page.setFocus()
+        self.changed.emit()

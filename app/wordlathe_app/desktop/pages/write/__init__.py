@@ -1,0 +1,1 @@
+"""The Write page: an editor whose text the model continues."""

@@ -1,0 +1,293 @@
+"""Running the model on the Write page's text."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from wordlathe_app.desktop.generation import Generation
+from wordlathe_app.desktop.lookahead import Lookahead
+from wordlathe_app.desktop.pages.page import DocumentPage
+from wordlathe_app.desktop.pages.write.live import Live
+from wordlathe_app.desktop.pages.write.passage import Passage, Version
+from wordlathe_app.desktop.pages.write.sheet import Sheet
+from wordlathe_app.desktop.pages.write.toolbar import Toolbar
+from wordlathe_app.desktop.widgets.basics import L, M, column, shortcut
+from wordlathe_app.desktop.widgets.lens.panel import LensPanel
+from wordlathe_app.desktop.widgets.run_actions import fill_run_menu
+from wordlathe_app.desktop.workbench import Workbench
+from wordlathe_engine.history.records import Contents, Part, title_from
+from wordlathe_engine.tasks.events import Started
+from wordlathe_engine.tasks.request import Request
+from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.tasks.take import Take
+from wordlathe_engine.text.sequences import shared_length
+
+_TEXT_PART = "text"
+_READ_AFTER_MS = 1500
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What a run is for. Nothing on the page changes until the run has really begun."""
+
+    prompt: str
+    origin: Take
+    into: Version | None = None
+    """The version to write into, rather than a new one."""
+    compare_with: Take | None = None
+
+
+class WritePage(DocumentPage):
+    kind = "write"
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench)
+        self.sheet = sheet = Sheet()
+        self.editor = sheet.editor
+        self.lens = LensPanel(workbench)
+        self.toolbar = bar = Toolbar(self.lens.toggle)
+        self.generation = generation = Generation(workbench, self)
+        self._live = Live(generation, self._run_live)
+        self._lookahead = Lookahead(self, self._coming_request, _READ_AFTER_MS)
+        self._plan = _Plan("", Take())
+        self._live_version: Version | None = None
+        self._live_baseline: Take | None = None
+        self._seed: int | None = None
+        self.setLayout(
+            column(self.banner, sheet, self.lens, bar, spacing=M, margins=(L, M, L, M), grow=sheet)
+        )
+        self.setFocusProxy(sheet)
+
+        bar.go.clicked.connect(self.go)
+        bar.extend.clicked.connect(self.carry_on)
+        bar.regenerate.clicked.connect(self.regenerate)
+        bar.stop.clicked.connect(self.stop)
+        bar.undo.clicked.connect(self.editor.undo)
+        bar.redo.clicked.connect(self.editor.redo)
+        bar.stepper.stepped.connect(lambda index: self._use(sheet.passage.versions[index]))
+        bar.menu.aboutToShow.connect(self._fill_menu)
+        for keys, action in (("Ctrl+Return", self.go), ("Ctrl+Enter", self.go), ("Ctrl+R", self.regenerate)):
+            shortcut(keys, self, action)
+        self.editor.refused.connect(self.show_error)
+        sheet.typed.connect(self._follow_typing)
+        sheet.examples.chosen.connect(self._try_example)
+        sheet.results.used.connect(self._use)
+        sheet.token_selected.connect(self._inspect)
+        self.lens.toggle.toggled.connect(self._show_state)
+        self.lens.branched.connect(self._branch)
+        generation.started.connect(self._begin)
+        generation.text.connect(self._append)
+        generation.finished.connect(self._finish)
+        generation.failed.connect(self.show_error)
+        generation.ended.connect(self._settle)
+        workbench.models.changed.connect(self._show_state)
+        workbench.options.edited.connect(self._follow_options)
+        self._show_state()
+
+    def go(self) -> None:
+        self.carry_on() if self._continues_inline() else self._run(_Plan(self.editor.text(), Take()))
+
+    def carry_on(self) -> None:
+        if current := self._current():
+            self._run(_Plan(self.sheet.passage.prompt, current.take, into=current))
+        else:
+            self._run(_Plan(self.editor.text(), Take()))
+
+    def regenerate(self) -> None:
+        if origin := self._last_origin():
+            self._run(_Plan(self.sheet.passage.prompt, origin))
+
+    def stop(self) -> None:
+        self._live.is_due = False
+        self.generation.stop()
+
+    def take_text(self, text: str) -> None:
+        self.open()
+        self.editor.append_text(text)
+
+    def is_blank(self) -> bool:
+        return self.editor.document().isEmpty()
+
+    def describe(self) -> tuple[str, dict[str, Any]]:
+        text, sheet = self.editor.text(), self.sheet
+        self.touch(Part("text", text, id=_TEXT_PART))
+        shown = [_TEXT_PART, *(card.version.id for card in sheet.results.cards)]
+        is_settled = sheet.passage.versions or len(text) > 80 or "\n" in text.strip()
+        return title_from(text) if is_settled else "", {"passage": sheet.passage.id, "shown": shown}
+
+    def show_contents(self, contents: Contents) -> None:
+        self.generation.drop()
+        state = contents.document.state
+        passage = Passage.from_parts(state.get("passage"), contents.parts)
+        text = next((part.text for part in contents.parts if part.id == _TEXT_PART), "")
+        self.sheet.reset(
+            text, passage, [each for each in passage.versions if each.id in state.get("shown", ())]
+        )
+        self._live.is_due, self._plan, self._seed = False, _Plan("", Take()), None
+        self._settle()
+
+    def _continues_inline(self) -> bool:
+        loaded = self.workbench.models.loaded
+        return loaded is None or loaded.is_decoder
+
+    def _current(self) -> Version | None:
+        return self.sheet.current if self.sheet.passage.inline == self._continues_inline() else None
+
+    def _last_origin(self) -> Take | None:
+        """Where the last run began, unless the text has been edited since."""
+        sheet = self.sheet
+        if current := self._current():
+            return current.origin
+        is_unedited = sheet.shown and sheet.passage.editor_text(sheet.shown[0].origin) == self.editor.text()
+        return (
+            sheet.shown[0].origin
+            if is_unedited and sheet.passage.inline == self._continues_inline()
+            else None
+        )
+
+    def _request(self, prompt: str, origin: Take) -> Request:
+        loaded, options = self.workbench.models.loaded, self.lens.recording(self.workbench.options.generation)
+        return Request(prompt, options, origin.continued_by(loaded.model.name if loaded else ""))
+
+    def _coming_request(self) -> Request | None:
+        if self.generation.is_running:
+            return None
+        current = self._current() if self._continues_inline() else None
+        return (
+            self._request(self.sheet.passage.prompt, current.take)
+            if current
+            else self._request(self.editor.text(), Take())
+        )
+
+    def _run(self, plan: _Plan) -> None:
+        if self.generation.is_running and plan.compare_with is None:
+            return
+        request = self._request(plan.prompt, plan.origin)
+        if plan.compare_with and self._seed is not None:
+            request = replace(request, options={"seed": self._seed, **request.options})
+        self._plan = plan
+        self.banner.hide()
+        self.generation.start(request, after=self.save())
+        self.editor.setFocus() if self.toolbar.go.hasFocus() else None
+        self._show_state()
+
+    def _begin(self, started: Started) -> None:
+        plan, sheet, inline = self._plan, self.sheet, self._continues_inline()
+        if (plan.prompt, inline) != (sheet.passage.prompt, sheet.passage.inline):
+            sheet.passage = Passage(plan.prompt, inline)
+            self.touch(sheet.passage.prompt_part())
+        reused = [plan.into] if plan.into and started.results == 1 else []
+        versions = reused or [Version() for _ in range(started.results)]
+        for version in versions:
+            version.take = version.origin = plan.origin
+        sheet.passage.versions += [] if reused else versions
+        self._live_version = versions[0] if plan.compare_with else None
+        self._seed = started.seed
+        sheet.show_versions(versions, self.workbench.options.review.effective["include_prompt_in_result"])
+        self.set_context_used(len(started.prompt.ids))
+        if notices := self.worth_showing(started.notices):
+            self.banner.show_notice(notices)
+        self._show_state()
+
+    def _append(self, result: int, text: str) -> None:
+        version = self.sheet.shown[result]
+        version.take = version.take.with_text(text)
+        self.sheet.append(result, text)
+        self.touch(self.sheet.passage.part(version))
+
+    def _finish(self, run: Run) -> None:
+        sheet, run_id = self.sheet, self.record(run)
+        written, unused = sheet.shown[: len(run.outputs)], sheet.shown[len(run.outputs) :]
+        for result, version in enumerate(written):
+            version.take, version.run = version.origin.extended(run, result), run_id
+            self.touch(sheet.passage.part(version))
+        if unused:  # Fewer alternatives were likely enough than were asked for.
+            sheet.passage.versions = [each for each in sheet.passage.versions if each not in unused]
+            sheet.show_versions(written)
+        self.save()
+        self.lens.open_if_asked(written[0].take)
+        if all(output.stop_reason == "end" and not output.new_ids for output in run.outputs):
+            self.banner.show_notice(
+                "The model takes the text to be finished.", "Insist on 20 tokens", self._insist
+            )
+
+    def _insist(self) -> None:
+        self.workbench.options.set({"min_length": 20})
+        self.carry_on()
+
+    def _settle(self) -> None:
+        self._show_state()
+        self._lookahead.update()
+
+    def _use(self, version: Version) -> None:
+        if not self.generation.is_running:
+            if self.sheet.passage.inline or self.editor.text() == self.sheet.passage.prompt:
+                self.sheet.show_versions([version])
+            self._plan, self._live_version = _Plan("", Take()), None
+            self.touch()
+            self._settle()
+
+    def _branch(self, take: Take) -> None:
+        if take.stop_reason == "end":
+            version = Version(take, take)
+            self.sheet.passage.versions.append(version)
+            self.touch(self.sheet.passage.part(version))
+            self._use(version)
+        else:
+            self._run(_Plan(self.sheet.passage.prompt, take))
+
+    def _inspect(self, version: Version, index: int) -> None:
+        self.lens.show_token(version.take, index, self._request(self.sheet.passage.prompt, Take()))
+
+    def _follow_options(self) -> None:
+        if self.toolbar.live.isChecked() and self.isVisible() and not self.workbench.options.review.conflicts:
+            self._live.request()
+
+    def _run_live(self) -> None:
+        origin = self._plan.origin if self.generation.is_running else self._last_origin()
+        if origin is None:
+            return
+        # While a slider is dragged, keep comparing with the last text that was finished.
+        shown = self.sheet.shown[0]
+        baseline = shown.take if shown.take.stop_reason else self._plan.compare_with or shown.take
+        self._run(
+            _Plan(self.sheet.passage.prompt, origin, shown if shown is self._live_version else None, baseline)
+        )
+
+    def _follow_typing(self) -> None:
+        self._plan = _Plan("", Take())
+        self.touch()
+        self._settle()
+
+    def _try_example(self, text: str) -> None:
+        self.editor.append_text(text)
+        self.editor.setFocus()
+        self.go()
+
+    def _fill_menu(self) -> None:
+        shown = self.sheet.shown
+        text = self.editor.text() if self.sheet.passage.inline or not shown else shown[0].take.text
+        fill_run_menu(self.toolbar.menu, self, text, shown[0].run if shown else None)
+
+    def _show_state(self) -> None:
+        sheet, bar, running, current = self.sheet, self.toolbar, self.generation.is_running, self._current()
+        self.editor.set_read_only(running)
+        sheet.examples.offer(self._continues_inline())
+        can_extend = bool(current and current.take.stop_reason != "end")
+        bar.show_state(
+            running=running,
+            inline=self._continues_inline(),
+            has_result=bool(self._last_origin()),
+            can_extend=can_extend,
+        )
+        bar.undo.setEnabled(not running and self.editor.document().isUndoAvailable())
+        bar.redo.setEnabled(not running and self.editor.document().isRedoAvailable())
+        versions = sheet.passage.versions
+        bar.stepper.show_position(*((versions.index(current), len(versions)) if current else (0, 0)))
+        if not (running and self._plan.compare_with):
+            self.lens.clear()
+        if not running:
+            baseline = self._plan.compare_with
+            difference = (
+                shared_length(baseline.ids, sheet.shown[0].take.ids) if baseline and sheet.shown else None
+            )
+            sheet.mark(self.lens.is_on, difference)

@@ -1,0 +1,97 @@
+"""The editor and the results below it, kept in step with a passage's versions."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from wordlathe_app.desktop.pages.write.examples import Examples
+from wordlathe_app.desktop.pages.write.passage import Passage, Version
+from wordlathe_app.desktop.pages.write.results import Results
+from wordlathe_app.desktop.widgets.basics import M, column
+from wordlathe_app.desktop.widgets.lens.overlay import Overlay
+from wordlathe_app.desktop.widgets.text_edit import TextEdit, qt_length
+from wordlathe_engine.tasks.take import Take
+
+
+class Sheet(QWidget):
+    typed = Signal()
+    """The user, not the model, has changed the text."""
+    token_selected = Signal(object, int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.passage = Passage()
+        self.current: Version | None = None
+        """The version on show, unless the text has been edited since or several are side by side."""
+        self.editor = TextEdit("Your text", "Write here…")
+        self.editor.document().setDocumentMargin(M)
+        self.results = Results()
+        self.examples = Examples()
+        self.overlay = Overlay(self.editor)
+        self._is_own_change = False
+        self._has_undo_step = False
+        layout = column(spacing=M)
+        for widget, share in ((self.editor, 2), (self.results, 3), (self.examples, 4)):
+            layout.addWidget(widget, share)
+        self.setLayout(layout)
+        self.setFocusProxy(self.editor)
+        self.editor.textChanged.connect(self._follow_text)
+        self.overlay.selected.connect(lambda index: self.token_selected.emit(self.current, index))
+        self.results.token_selected.connect(self.token_selected)
+
+    @property
+    def shown(self) -> list[Version]:
+        return [card.version for card in self.results.cards] or ([self.current] if self.current else [])
+
+    def reset(self, text: str, passage: Passage, shown: list[Version]) -> None:
+        self.passage, self.current = passage, None
+        self.overlay.clear()
+        self.editor.setPlainText(text)
+        self.editor.moveCursor(self.editor.textCursor().MoveOperation.End)
+        if len(shown) > 1 or not passage.inline:
+            self._show_cards(shown)
+        else:
+            self.results.show_versions([])
+
+    def show_versions(self, versions: list[Version], with_prompt: bool = False) -> None:
+        """Whatever this and the `append` calls after it do to the editor is one step of undo."""
+        passage, first = self.passage, versions[0]
+        self._has_undo_step = False
+        self.overlay.clear()
+        self.current = first if len(versions) == 1 else None
+        if passage.inline:
+            self._is_own_change = True
+            self._has_undo_step = self.editor.become(
+                passage.editor_text(first.take if self.current else first.origin)
+            )
+            self._is_own_change = False
+        self._show_cards([] if passage.inline and self.current else versions, with_prompt)
+
+    def append(self, result: int, text: str) -> None:
+        if self.results.cards:
+            self.results.cards[result].view.append_text(text)
+            return
+        self._is_own_change = True
+        self.editor.append_text(text, join_undo=self._has_undo_step)
+        self._is_own_change, self._has_undo_step = False, True
+
+    def mark(self, tinted: bool, difference: int | None = None) -> None:
+        """Show what the model wrote, tinted by probability if asked."""
+        for card in self.results.cards:
+            card.refresh(tinted, difference)
+        take = self.current.take if self.current and self.passage.inline else Take()
+        self.overlay.show(take, qt_length(self.passage.prompt), tinted, difference)
+
+    def _show_cards(self, versions: list[Version], with_prompt: bool = False) -> None:
+        skip = len(versions[0].origin.text) if versions and self.passage.inline and not with_prompt else 0
+        self.results.show_versions(versions, self.passage.prompt if with_prompt else "", skip)
+
+    def _follow_text(self) -> None:
+        self.examples.setVisible(self.editor.document().isEmpty() and not self.results.cards)
+        if self._is_own_change:
+            return
+        text, passage = self.editor.text(), self.passage
+        if passage.inline:
+            self.current = passage.version_showing(text)  # Undo can bring a version back.
+        else:
+            self.current = self.shown[0] if text == passage.prompt and len(self.results.cards) == 1 else None
+        self.typed.emit()

@@ -1,0 +1,171 @@
+"""Small builders that keep spacing, roles and accessible names the same everywhere."""
+
+import html
+from collections.abc import Callable
+from typing import TypeAlias, TypeVar
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent, QShortcut
+from PySide6.QtWidgets import (
+    QApplication,
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMenu,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from wordlathe_app.desktop.theme import set_icon
+
+XS, S, M, L, XL = 4, 8, 12, 16, 24
+STRETCH = None
+Item: TypeAlias = QWidget | QLayout | None
+Margins: TypeAlias = int | tuple[int, int, int, int]
+Action: TypeAlias = Callable[[], object]
+Widget = TypeVar("Widget", bound=QWidget)
+Box = TypeVar("Box", bound=QBoxLayout)
+
+
+def row(*items: Item, spacing: int = S, margins: Margins = 0, grow: Item = None) -> QHBoxLayout:
+    """`grow` is the item that takes the spare room."""
+    return _fill(QHBoxLayout(), items, spacing, margins, grow)
+
+
+def column(*items: Item, spacing: int = S, margins: Margins = 0, grow: Item = None) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), items, spacing, margins, grow)
+
+
+def frame(layout: QLayout, role: str = "") -> QFrame:
+    widget = QFrame()
+    widget.setProperty("role", role)
+    widget.setLayout(layout)
+    return widget
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    content.setObjectName("content")
+    area.setWidget(content)
+    return area
+
+
+def named(widget: Widget, name: str) -> Widget:
+    """Give it the name that a screen reader speaks."""
+    widget.setAccessibleName(name)
+    return widget
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """Always plain text: a bare QLabel would treat anything that looks like HTML as HTML."""
+    widget = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setText(text)
+    widget.setProperty("role", role)
+    if wrap:
+        widget.setMinimumWidth(40)  # A long path must not widen the window.
+    return widget
+
+
+class ElidedLabel(QLabel):
+    """One line of plain text that gives way, with an ellipsis, when there is no room."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+        self.setText(text)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        area = self.contentsRect()
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width() + 1)
+        with QPainter(self) as painter:
+            painter.drawText(area, self.alignment(), text)
+
+
+def button(
+    text: str, action: Action | None = None, role: str = "", icon: str = "", tip: str = ""
+) -> QPushButton:
+    widget = QPushButton(literal(text))
+    widget.setProperty("role", role)
+    widget.setAccessibleName(text)
+    if icon:
+        set_icon(widget, icon, "on_accent" if role == "primary" else "muted")
+    if tip:
+        widget.setToolTip(tooltip(tip))
+    if action:
+        widget.clicked.connect(lambda: action())
+    return widget
+
+
+def icon_button(icon: str, name: str, action: Action | None = None, menu: QMenu | None = None) -> QToolButton:
+    widget = QToolButton()
+    widget.setAccessibleName(name)
+    widget.setToolTip(tooltip(name))
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    set_icon(widget, icon)
+    if action:
+        widget.clicked.connect(lambda: action())
+    if menu:
+        widget.setMenu(menu)
+        widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    return widget
+
+
+def shortcut(keys: str, scope: QWidget, action: Action) -> QShortcut:
+    """Works anywhere in the window while `scope` is visible."""
+    made = QShortcut(QKeySequence(keys), scope)
+    made.activated.connect(lambda: action())
+    return made
+
+
+def tooltip(text: str) -> str:
+    """Tooltips guess at HTML too."""
+    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def literal(text: str) -> str:
+    """For buttons and menus, where & marks a shortcut."""
+    return text.replace("&", "&&")
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Set a property that the style sheet selects on."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def copy_to_clipboard(text: str) -> None:
+    QApplication.clipboard().setText(text)
+
+
+def clear_layout(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+
+
+def _fill(box: Box, items: tuple[Item, ...], spacing: int, margins: Margins, grow: Item) -> Box:
+    box.setSpacing(spacing)
+    box.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
+    for item in items:
+        if item is None:
+            box.addStretch(1)
+        elif isinstance(item, QLayout):
+            box.addLayout(item, int(item is grow))
+        else:
+            box.addWidget(item, int(item is grow))
+    return box

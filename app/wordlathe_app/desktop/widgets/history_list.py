@@ -1,0 +1,133 @@
+"""The sidebar's searchable list of past work."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QMenu, QWidget
+
+from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.history_client import HistoryClient
+from wordlathe_app.desktop.theme import icon, theme
+from wordlathe_app.desktop.widgets.basics import S, column, label, named, tooltip
+from wordlathe_app.desktop.widgets.dialogs import ask_save, ask_text
+from wordlathe_engine.files import write_atomically
+from wordlathe_engine.history import exchange
+from wordlathe_engine.history.records import Contents, Listing
+
+_PAGE = 100
+_ICONS = {
+    "chat": "chat",
+    "write": "write",
+    "translate": "translate",
+    "compare": "compare",
+    "inspect": "inspect",
+}
+
+
+class HistoryList(QWidget):
+    chosen = Signal(str)
+    deleted = Signal(object)
+
+    def __init__(self, history: HistoryClient) -> None:
+        super().__init__()
+        self._history = history
+        self._job: Job | None = None
+        self._limit = _PAGE
+        self._open_id = ""
+        self.listings: list[Listing] = []
+        self.search = named(
+            QLineEdit(placeholderText="Search history", clearButtonEnabled=True), "Search history"
+        )
+        self.list = named(QListWidget(), "History")
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self._empty = label(role="small", wrap=True)
+        self._empty.setContentsMargins(S, 0, S, 0)
+        self.setLayout(column(self.search, self._empty, self.list, grow=self.list))
+
+        self._menu = QMenu(self)
+        self._add_action("Rename…", self._rename, "F2")
+        self._add_action(
+            "Export as Markdown…", lambda listing: self._export(listing, "md", exchange.to_markdown)
+        )
+        self._add_action("Export as JSON…", lambda listing: self._export(listing, "json", exchange.to_json))
+        self._add_action("Delete", lambda listing: history.delete(listing.id, self.deleted.emit), "Del")
+        self._typing = QTimer(self, singleShot=True, interval=100)
+        self._typing.timeout.connect(self.refresh)
+        self.search.textChanged.connect(self._search)
+        self.search.returnPressed.connect(self.list.setFocus)
+        self.list.itemClicked.connect(self._choose)
+        self.list.itemActivated.connect(self._choose)
+        self.list.customContextMenuRequested.connect(self._show_menu)
+        self.list.verticalScrollBar().valueChanged.connect(self._fetch_more)
+        history.changed.connect(self.refresh)
+        theme().changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        if self._job:
+            self._job.drop()
+        query, limit = self.search.text(), self._limit
+        self._job = self._history.read(lambda history: history.find(query, limit), self._show)
+
+    def mark_open(self, id: str) -> None:
+        self._open_id = id
+        self.list.setCurrentRow(
+            next((at for at, listing in enumerate(self.listings) if listing.id == id), -1)
+        )
+
+    def _show(self, listings: list[Listing]) -> None:
+        self.listings = listings
+        while self.list.count() > len(listings):
+            self.list.takeItem(self.list.count() - 1)
+        for at, listing in enumerate(listings):  # In place, so that the list does not scroll.
+            item = self.list.item(at) or QListWidgetItem(self.list)
+            item.setText("\n".join(filter(None, (listing.title or "Untitled", listing.excerpt))))
+            item.setIcon(icon(_ICONS.get(listing.kind, "run")))
+            item.setToolTip(tooltip(item.text()))
+        self._empty.setText(
+            "Nothing matches." if self.search.text() else "Your chats and documents are kept here."
+        )
+        self._empty.setVisible(not listings)
+        self.list.setAutoScroll(False)
+        self.mark_open(self._open_id)
+        self.list.setAutoScroll(True)
+
+    def _search(self) -> None:
+        self._limit = _PAGE
+        self._typing.start()
+
+    def _fetch_more(self, position: int) -> None:
+        if position == self.list.verticalScrollBar().maximum() and len(self.listings) == self._limit:
+            self._limit *= 2
+            self.refresh()
+
+    def _choose(self, item: QListWidgetItem) -> None:
+        self.chosen.emit(self.listings[self.list.row(item)].id)
+
+    def _add_action(self, text: str, act: Callable[[Listing], object], keys: str = "") -> None:
+        action = QAction(
+            text, self, shortcut=QKeySequence(keys), shortcutContext=Qt.ShortcutContext.WidgetShortcut
+        )
+        action.triggered.connect(
+            lambda: self.list.currentRow() >= 0 and act(self.listings[self.list.currentRow()])
+        )
+        self.list.addAction(action)
+        self._menu.addAction(action)
+
+    def _show_menu(self, point: QPoint) -> None:
+        if self.list.currentRow() >= 0:
+            self._menu.popup(self.list.mapToGlobal(point))
+
+    def _rename(self, listing: Listing) -> None:
+        def rename(title: str) -> None:
+            self._history.change(lambda history: history.rename(listing.id, title))
+
+        ask_text(self, "Rename", "A new title:", "Rename", rename, listing.title)
+
+    def _export(self, listing: Listing, suffix: str, render: Callable[[Contents], str]) -> None:
+        def write(path: Path) -> None:
+            self._history.change(lambda history: write_atomically(path, render(history.read(listing.id))))
+
+        ask_save(self, "Export", listing.title, suffix, write)

@@ -1,0 +1,123 @@
+"""The lens itself: the selected token's candidates, redrawn as the sampling options move."""
+
+from dataclasses import replace
+from math import exp
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame
+
+from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.widgets.basics import STRETCH, XS, ElidedLabel, M, S, button, column, label, row
+from wordlathe_app.desktop.widgets.lens.bars import CandidateBars, percent, token_name
+from wordlathe_app.desktop.workbench import Workbench
+from wordlathe_engine.options import Values
+from wordlathe_engine.runner.protocol import Candidates
+from wordlathe_engine.tasks.request import Request
+from wordlathe_engine.tasks.sampler import SAMPLER_OPTIONS, chances, explain, recompute_candidates
+from wordlathe_engine.tasks.take import Take
+
+_HINT = "A stronger tint means a less likely token. Click one, or move the cursor onto it, to see its rivals."
+
+
+class LensPanel(QFrame):
+    branched = Signal(object)
+    """A take that ends with the candidate the user chose."""
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._workbench = workbench
+        self._take, self._index = Take(), 0
+        self._candidates: Candidates | None = None
+        self._job: Job | None = None
+        self.toggle = button(
+            "Lens", role="flat", icon="lens", tip="Show how likely each token was, and its rivals"
+        )
+        self.toggle.setCheckable(True)
+        self.toggle.toggled.connect(self.setVisible)
+        self.title = ElidedLabel(role="heading")
+        self.summary = label(role="small", wrap=True)
+        self.bars = CandidateBars()
+        self.bars.setFixedHeight(self.fontMetrics().lineSpacing() * 9)
+        self.bars.chosen.connect(self._branch)
+        self._branch_button = button("Branch from the selected candidate", self.bars.choose_current, "link")
+        self.bars.currentItemChanged.connect(lambda item: self._branch_button.setVisible(item is not None))
+        top = row(self.title, STRETCH, self._branch_button)
+        self.setLayout(column(top, self.summary, self.bars, spacing=XS, margins=(M, S, M, S)))
+        workbench.options.changed.connect(self._draw)
+        self.clear()
+        self.hide()
+
+    @property
+    def is_on(self) -> bool:
+        return self.toggle.isChecked()
+
+    def recording(self, options: Values) -> Values:
+        """`options`, with each step's candidates asked for while the lens is on."""
+        can_record = "return_logits_vocab" not in self._workbench.options.review.inactive
+        return {**options, "return_logits_vocab": True} if self.is_on and can_record else options
+
+    def open_if_asked(self, take: Take) -> None:
+        """The options that report on each token have nowhere else to show."""
+        if any(token.log_prob is not None or token.attended for token in take.tokens[-1:]):
+            self.toggle.setChecked(True)
+
+    def clear(self) -> None:
+        if self._job:
+            self._job.drop()
+        self._candidates = None
+        self.title.setText("Token lens")
+        self.summary.setText(_HINT)
+        self.bars.hide()
+        self._branch_button.hide()
+
+    def show_token(self, take: Take, index: int, request: Request) -> None:
+        """`request` is what `take` answers. It is needed only where the candidates were not kept."""
+        self.clear()
+        loaded, token = self._workbench.models.loaded, take.tokens[index]
+        if loaded is None or loaded.model.name != take.model:
+            self.summary.setText(f"Load {take.model} to look into this text.")
+            return
+        self._take, self._index = take, index
+        facts = [f"Token {index + 1}: {token_name(loaded.text.target, token.id)}"]
+        facts += [] if token.log_prob is None else [f"the model gave it {percent(exp(token.log_prob))}"]
+        if token.attended:
+            sources = (f"{token_name(loaded.text.source, id)} {weight:.0%}" for id, weight in token.attended)
+            facts.append(f"attended to {', '.join(sources)}")
+        self.title.setText("  —  ".join(facts))
+        if token.candidates:
+            self._show(token.candidates)
+            return
+        self.summary.setText("Its candidates were not kept. Working them out again…")
+        engine, asked = self._workbench.models.engine, replace(request, continued=take.ids[:index])
+        self._job = self._workbench.models.run(
+            Job("model", lambda cancel: recompute_candidates(engine, asked, cancel), on_result=self._show,
+                on_error=lambda error: self.summary.setText(str(error)))
+        )  # fmt: skip
+
+    def _show(self, candidates: Candidates) -> None:
+        self._candidates = candidates
+        self.bars.clear()
+        self._draw()
+        self.bars.show()
+
+    def _draw(self) -> None:
+        loaded = self._workbench.models.loaded
+        if self._candidates is None or loaded is None or loaded.model.name != self._take.model:
+            return
+        token, now = self._take.tokens[self._index], self._workbench.options.review.effective
+        used = token.options if token.candidates else None
+        written = set(self._take.ids[token.run_start : self._index])
+        found = chances(self._candidates, now, written, used["repetition_penalty"] if used else 1.0)
+        self.bars.show_chances(found, token.id, loaded.text.target)
+        if used is None:
+            basis = "Approximate: worked out again afterwards."
+        elif all(used[name] == now[name] for name in SAMPLER_OPTIONS):
+            basis = "As it was drawn."
+        else:
+            basis = "As it would be drawn with the options you have now."
+        self.summary.setText(f"{basis} {explain(found, now)}")
+
+    def _branch(self, token: int) -> None:
+        if loaded := self._workbench.models.loaded:
+            self.branched.emit(self._take.branched(self._index, token, loaded))

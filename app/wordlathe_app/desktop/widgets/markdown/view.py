@@ -1,0 +1,143 @@
+"""A read-only text that grows to fit, drawn as Markdown or exactly as written."""
+
+import math
+import time
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, QSizeF, Qt, QTimer, QUrl, Signal
+from PySide6.QtGui import QCursor, QTextCharFormat, QTextCursor, QTextOption, QWheelEvent
+from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QToolTip
+
+from wordlathe_app.desktop.theme import reading_font, theme
+from wordlathe_app.desktop.widgets.basics import copy_to_clipboard
+from wordlathe_app.desktop.widgets.text_edit import keeping_selection
+
+if TYPE_CHECKING:
+    from wordlathe_app.desktop.widgets.markdown.parsing import Chunker
+
+_SLICE_S = 0.008
+_PLAIN_SLICE = 8000
+# Drawing waits this many times as long as it last took, so that it leaves the processor to the model.
+_REST_FACTOR, _LONGEST_REST_MS = 20, 200
+
+
+class GrowingText(QTextBrowser):
+    drawn = Signal()
+    """The document has caught up with the text."""
+
+    def __init__(self, name: str, markdown: bool) -> None:
+        super().__init__(openLinks=False)
+        self.setUndoRedoEnabled(False)
+        self.setAccessibleName(name)
+        self.setProperty("role", "bare")
+        self.setFont(reading_font())
+        self.setTextInteractionFlags(
+            Qt.TextInteractionFlag.TextBrowserInteraction | Qt.TextInteractionFlag.TextSelectableByKeyboard
+        )
+        self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.document().setDocumentMargin(1)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self.horizontalScrollBar().rangeChanged.connect(self._refit)
+        self.anchorClicked.connect(self._copy_code)
+        self._markdown = markdown
+        self._text = ""
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._draw_if_behind)
+        theme().changed.connect(self._redraw)
+        self._restart()
+
+    @property
+    def is_behind(self) -> bool:
+        return self._is_behind
+
+    def set_text(self, text: str) -> None:
+        """Cheap when `text` only adds to the end."""
+        if text == self._text:
+            return
+        if not text.startswith(self._text):
+            self._restart()
+        self._text, self._is_behind = text, True
+        if not self._timer.isActive():
+            self._draw_if_behind()
+
+    def set_markdown(self, markdown: bool) -> None:
+        if markdown != self._markdown:
+            self._markdown = markdown
+            self._redraw()
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(40, 0)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        super().wheelEvent(event) if event.angleDelta().x() else event.ignore()
+
+    def _restart(self) -> None:
+        self._timer.stop()
+        self.document().clear()
+        self._chunker: Chunker | None = None
+        self._settled_end = self._plain_drawn = 0
+        self._settled_code: list[str] = []
+        self._code: list[str] = []
+        self._is_behind = bool(self._text)
+
+    def _redraw(self) -> None:
+        self._restart()
+        self._draw_if_behind()
+
+    def _draw_if_behind(self) -> None:
+        if not self._is_behind:
+            return
+        began, cursor = time.perf_counter(), QTextCursor(self.document())
+        with keeping_selection(self):
+            cursor.beginEditBlock()
+            self._is_behind = not (
+                self._draw_markdown(cursor, began) if self._markdown else self._draw_plain(cursor)
+            )
+            cursor.endEditBlock()
+        rest = min(_LONGEST_REST_MS, round((time.perf_counter() - began) * 1000 * _REST_FACTOR))
+        self._timer.start(1 if self._is_behind else rest)
+        if not self._is_behind:
+            self.drawn.emit()
+
+    def _draw_plain(self, cursor: QTextCursor) -> bool:
+        end = self._plain_drawn + _PLAIN_SLICE
+        end += self._text[end - 1 : end + 1] == "\r\n"
+        cursor.movePosition(QTextCursor.MoveOperation.End)
+        cursor.insertText(self._text[self._plain_drawn : end], QTextCharFormat())
+        self._plain_drawn = min(end, len(self._text))
+        return self._plain_drawn == len(self._text)
+
+    def _draw_markdown(self, cursor: QTextCursor, began: float) -> bool:
+        from wordlathe_app.desktop.widgets.markdown.parsing import Chunker
+        from wordlathe_app.desktop.widgets.markdown.writer import Writer
+
+        chunker = self._chunker = self._chunker or Chunker()
+        cursor.setPosition(self._settled_end)
+        cursor.movePosition(QTextCursor.MoveOperation.End, QTextCursor.MoveMode.KeepAnchor)
+        cursor.removeSelectedText()
+        while chunk := chunker.take_settled(self._text):
+            Writer(cursor, self._settled_code).write(chunk)
+            self._settled_end = cursor.position()
+            if chunker.is_far_behind(self._text) and time.perf_counter() - began > _SLICE_S:
+                return False
+        self._code = list(self._settled_code)
+        Writer(cursor, self._code).write(chunker.tail(self._text))
+        return True
+
+    def _fit(self, size: QSizeF) -> None:
+        bar = self.horizontalScrollBar()
+        self.setFixedHeight(math.ceil(size.height()) + (bar.sizeHint().height() if bar.maximum() else 0))
+
+    def _refit(self) -> None:
+        self._fit(self.document().size())
+
+    def _copy_code(self, anchor: QUrl) -> None:
+        code = (
+            self._settled_code
+            if self._is_behind and len(self._settled_code) > len(self._code)
+            else self._code
+        )
+        copy_to_clipboard(code[int(anchor.path())].removesuffix("\n"))
+        QToolTip.showText(QCursor.pos(), "Copied", self)

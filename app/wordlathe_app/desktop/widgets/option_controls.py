@@ -1,0 +1,146 @@
+"""The control that fits each type of option."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QLocale, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QLineEdit,
+    QPlainTextEdit,
+    QSlider,
+    QWidget,
+)
+
+from wordlathe_engine.options import Option
+from wordlathe_engine.options.option import escape, unescape
+
+OnChange = Callable[[Any], object]
+_FIELD_WIDTH = 76
+
+
+class Control:
+    beside: QWidget | None = None
+    below: QWidget | None = None
+    """Where its widgets go, relative to the option's label."""
+
+    @property
+    def widgets(self) -> list[QWidget]:
+        return [widget for widget in (self.beside, self.below) if widget]
+
+    def show(self, value: Any) -> None:
+        raise NotImplementedError
+
+
+def control_for(option: Option, on_change: OnChange) -> Control:
+    kinds = {"int": _Number, "float": _Number, "bool": _Switch, "choice": _Choice, "ints": _Numbers}
+    control: Control = kinds.get(option.type, _Text)(option, on_change)
+    for widget in control.widgets:
+        widget.setAccessibleName(option.label)
+        widget.setAccessibleDescription(option.help)
+        widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+    return control
+
+
+class _ScrollsPast:
+    """Scrolling the panel must not change whichever control passes under the pointer."""
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Slider(_ScrollsPast, QSlider):
+    pass
+
+
+class ComboBox(_ScrollsPast, QComboBox):
+    pass
+
+
+class NumberField(_ScrollsPast, QDoubleSpinBox):
+    """Whole numbers too, since a seed does not fit QSpinBox."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setKeyboardTracking(False)
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
+
+    def textFromValue(self, value: float) -> str:
+        locale = self.locale()
+        locale.setNumberOptions(QLocale.NumberOption.OmitGroupSeparator)
+        return locale.toString(float(value), "g", 12)
+
+
+class _Number(Control):
+    def __init__(self, option: Option, on_change: OnChange) -> None:
+        self._step = option.step
+        self._may_be_none = option.default is None
+        self.beside = self._field = field = NumberField()
+        field.setDecimals(4 if option.type == "float" else 0)
+        field.setRange(option.limits[0] - self._may_be_none, option.limits[1])
+        field.setSingleStep(option.step)
+        field.setSpecialValueText(option.special)
+        field.setFixedWidth(_FIELD_WIDTH + 28 * self._may_be_none)
+        field.valueChanged.connect(
+            lambda value: on_change(None if self._may_be_none and value < 0 else value)
+        )
+        self.below = self._slider = Slider(Qt.Orientation.Horizontal) if option.slider else None
+        if self._slider and option.slider:
+            self._slider.setRange(*(round(end / option.step) for end in option.slider))
+            self._slider.valueChanged.connect(lambda steps: on_change(round(steps * option.step, 4)))
+
+    def show(self, value: Any) -> None:
+        if self._field.value() != (shown := -1 if value is None else value):
+            self._field.setValue(shown)
+        if self._slider:
+            self._slider.setValue(round(value / self._step))
+
+
+class _Switch(Control):
+    def __init__(self, _: Option, on_change: OnChange) -> None:
+        self.beside = self._box = QCheckBox()
+        self._box.toggled.connect(on_change)
+
+    def show(self, value: Any) -> None:
+        self._box.setChecked(value)
+
+
+class _Choice(Control):
+    def __init__(self, option: Option, on_change: OnChange) -> None:
+        self.beside = self._box = ComboBox()
+        self._box.addItems(option.choices)
+        self._box.currentTextChanged.connect(on_change)
+
+    def show(self, value: Any) -> None:
+        self._box.setCurrentText(value)
+
+
+class _Numbers(Control):
+    def __init__(self, _: Option, on_change: OnChange) -> None:
+        self.beside = self._field = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight)
+        self._field.setFixedWidth(_FIELD_WIDTH)
+        self._field.editingFinished.connect(lambda: on_change(self._field.text()))
+
+    def show(self, value: Any) -> None:
+        self._field.setText(",".join(map(str, value)))
+
+
+class _Text(Control):
+    def __init__(self, option: Option, on_change: OnChange) -> None:
+        self._is_list = option.type == "texts"
+        hint = r"One a line; \n is a line break" if self._is_list else ""
+        self.below = self._field = QPlainTextEdit(placeholderText=hint, tabChangesFocus=True)
+        self._field.setFixedHeight(self._field.fontMetrics().lineSpacing() * 2 + 22)
+        self._field.textChanged.connect(lambda: on_change(self._value()))
+
+    def show(self, value: Any) -> None:
+        if value != self._value():
+            self._field.setPlainText("\n".join(map(escape, value)) if self._is_list else value)
+
+    def _value(self) -> str | list[str]:
+        lines = self._field.document().toRawText().split("\u2029")
+        return [unescape(line) for line in lines if line] if self._is_list else "\n".join(lines)

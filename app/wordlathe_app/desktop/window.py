@@ -1,0 +1,113 @@
+"""The main window. It only places the parts and passes messages between them."""
+
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QMainWindow, QSplitter
+
+from wordlathe_app.desktop.menus import build_menus
+from wordlathe_app.desktop.pages.page import DocumentPage
+from wordlathe_app.desktop.pages.stack import PageStack
+from wordlathe_app.desktop.theme import theme
+from wordlathe_app.desktop.widgets.basics import ElidedLabel, M, column, frame, shortcut
+from wordlathe_app.desktop.widgets.header import Header
+from wordlathe_app.desktop.widgets.notices import Notices
+from wordlathe_app.desktop.widgets.options_panel import OptionsPanel
+from wordlathe_app.desktop.widgets.sidebar import Sidebar
+from wordlathe_app.desktop.workbench import Workbench
+from wordlathe_engine.options import Situation
+
+_FIRST_SIZE = QSize(1280, 800)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowTitle("Wordlathe")
+        self.workbench = workbench = Workbench(self)
+        theme().choose(workbench.preferences.get("theme", "system"))
+        self._situation: Situation | None = None
+        self.stack = PageStack(workbench)
+        self.sidebar = Sidebar(workbench, self.stack.new_document)
+        self.header = Header(workbench)
+        self.notices = Notices(workbench)
+        self.panel = OptionsPanel(workbench)
+        self.status = ElidedLabel(role="small")
+        self.status.setContentsMargins(M, 0, M, 0)
+        self.statusBar().addWidget(self.status, 1)
+        self.statusBar().setSizeGripEnabled(False)
+
+        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        middle = frame(column(self.header, self.notices, self.stack, spacing=0, grow=self.stack))
+        for part in (self.sidebar, middle, self.panel):
+            self._splitter.addWidget(part)
+        self._splitter.setStretchFactor(1, 1)
+        self.setCentralWidget(self._splitter)
+        build_menus(self)
+        shortcut("Esc", self, lambda: self.stack.page.stop())
+
+        workbench.status.connect(self.status.setText)
+        workbench.page_wanted.connect(self.stack.go)
+        workbench.option_wanted.connect(self._reveal_option)
+        workbench.models.changed.connect(self._remember_model)
+        self.stack.changed.connect(self._follow_page)
+        self.sidebar.history.chosen.connect(self.stack.open_document)
+        self.sidebar.history.deleted.connect(self.notices.offer_undo)
+        self._restore_layout()
+        self.header.options_toggle.toggled.connect(self._follow_page)
+        QTimer.singleShot(0, self, self._resume)
+
+    def search_options(self) -> None:
+        self.header.options_toggle.setChecked(True)
+        self.panel.search.setFocus()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        for page in self.stack.pages.values():
+            page.leave()
+        layout = self.workbench.layout
+        layout.set("geometry", bytes(self.saveGeometry().toHex().data()).decode())
+        layout.set("columns", bytes(self._splitter.saveState().toHex().data()).decode())
+        layout.set("options_shown", self.header.options_toggle.isChecked())
+        self.hide()
+        self.workbench.close()
+        event.accept()
+
+    def _restore_layout(self) -> None:
+        layout = self.workbench.layout
+        if not self.restoreGeometry(QByteArray.fromHex(layout.get("geometry", "").encode())):
+            self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize()))
+            if self.size() != _FIRST_SIZE:
+                self.setWindowState(Qt.WindowState.WindowMaximized)
+        if not self._splitter.restoreState(QByteArray.fromHex(layout.get("columns", "").encode())):
+            self._splitter.setSizes([210, 770, 300])
+        self.header.options_toggle.setChecked(layout.get("options_shown", True))
+        self.stack.go(layout.get("page", ""))
+
+    def _resume(self) -> None:
+        """What can wait until the window is on screen. None of it uses the network."""
+        self.sidebar.history.refresh()
+        self.workbench.models.refresh()
+        if last := self.workbench.preferences.get("model", ""):
+            self.workbench.models.load(last, fetch=False)
+
+    def _remember_model(self) -> None:
+        if loaded := self.workbench.models.loaded:
+            self.workbench.preferences.set("model", loaded.model.name)
+
+    def _follow_page(self) -> None:
+        page, loaded = self.stack.page, self.workbench.models.loaded
+        has_options = page.uses_options and not self.stack.is_welcoming
+        self.sidebar.buttons[self.stack.key].setChecked(True)
+        self.sidebar.history.mark_open(page.document.id if isinstance(page, DocumentPage) else "")
+        self.header.show_context(page.context_used)
+        self.header.options_toggle.setVisible(has_options)
+        self.panel.setVisible(has_options and self.header.options_toggle.isChecked())
+        situation = (
+            loaded.situation(page.runs_batches) if loaded else Situation(several_prompts=page.runs_batches)
+        )
+        if situation != self._situation:
+            self._situation = situation
+            self.workbench.options.set_situation(situation)
+
+    def _reveal_option(self, name: str) -> None:
+        self.header.options_toggle.setChecked(True)
+        self.panel.reveal(name)
