@@ -98,8 +98,8 @@ class History:
         """A run by its own id, or the newest run of the document with that id."""
         with self._open() as database:
             row = database.execute(
-                "SELECT record FROM runs WHERE id = ?1 OR document = (SELECT key FROM documents WHERE id = ?1) "
-                "ORDER BY key DESC LIMIT 1",
+                "SELECT record FROM runs WHERE id = ?1 "
+                "OR document = (SELECT key FROM documents WHERE id = ?1) ORDER BY key DESC LIMIT 1",
                 (id,),
             ).fetchone()
             if row is None:

@@ -8,6 +8,7 @@ from wordlathe_engine.options import Values
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.text.message import Message
+from wordlathe_engine.text.tokenizer import Tokenizer
 
 MAX_PROMPT_CHARACTERS = 4_000_000
 
@@ -38,7 +39,10 @@ def build_prompt(loaded: LoadedModel, request: Request, values: Values) -> Promp
     besides = len(static) + len(continued) if loaded.is_decoder else loaded.text.implicit_source_tokens
 
     if isinstance(request.prompt, str):
-        prompt = Prompt(request.prompt, source.frame(source.encode(request.prompt)))
+        prompt = Prompt(
+            request.prompt,
+            source.frame(_checked_ids(source, request.prompt_ids) or source.encode(request.prompt)),
+        )
     else:
         prompt = _chat_prompt(loaded, request, request.prompt, values, besides)
     if len(prompt.ids) <= len(source.frame([])) and not (loaded.is_decoder and any(parts)):
@@ -119,11 +123,15 @@ def _chat_prompt(
 
 def _continued_ids(loaded: LoadedModel, continued: str | Sequence[int]) -> list[int]:
     target = loaded.text.target
-    if isinstance(continued, str):
-        return target.encode_literally(continued)
-    if not all(0 <= token < len(target.pieces) for token in continued):
-        raise UsageError("The tokens to continue from are not this model's.", "Pass their text instead.")
-    return list(continued)
+    return (
+        target.encode_literally(continued) if isinstance(continued, str) else _checked_ids(target, continued)
+    )
+
+
+def _checked_ids(tokenizer: Tokenizer, ids: Sequence[int]) -> list[int]:
+    if not all(0 <= token < len(tokenizer.pieces) for token in ids):
+        raise UsageError("These tokens are not this model's.", "Pass their text instead.")
+    return list(ids)
 
 
 def _added_text(loaded: LoadedModel, before: list[int], added: list[int]) -> str:

@@ -15,3 +15,5 @@ class Request:
     """The start of the result, to carry on from. An earlier run's ids repeat it exactly; text is encoded."""
     chat_template: str = ""
     """Jinja source to use instead of the model's own."""
+    prompt_ids: Sequence[int] = ()
+    """Tokens to read in place of the usual encoding of a text `prompt`."""
