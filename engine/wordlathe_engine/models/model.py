@@ -32,3 +32,7 @@ class Model:
     """Language codes, where the model states the one direction it translates (Argos packages do)."""
     target_prefix: str = ""
     """A token that every translation must start with, where an Argos package asks for one."""
+
+    @property
+    def weights_bytes(self) -> int:
+        return (self.folder / "model.bin").stat().st_size

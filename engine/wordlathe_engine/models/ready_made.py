@@ -1,15 +1,19 @@
 """Reading a CTranslate2 folder's table of contents, without loading its weights or the library."""
 
 import io
+import math
 import os
 import re
 import struct
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.files import read_optional_object
 from wordlathe_engine.models.model import Model, ModelKind
+
+# Each variable's shape and bytes per item.
+_Variables: TypeAlias = dict[str, tuple[tuple[int, ...], int]]
 
 HEAD_BYTES = 256
 _NEWEST_VERSION = 6
@@ -45,14 +49,13 @@ def kind_from_head(name: str, head: bytes) -> ModelKind:
     return _KINDS[specification]
 
 
+def count_parameters(folder: Path) -> int:
+    """Refuses a damaged file. Tied weights count twice, as they may once they are on a GPU."""
+    return sum(math.prod(shape) for shape, _ in _contents(folder)[1].values())
+
+
 def inspect_folder(folder: Path) -> Model:
-    with (folder / "model.bin").open("rb") as stream:
-        kind = kind_from_head(str(folder), stream.read(HEAD_BYTES))
-        stream.seek(0)
-        try:
-            variables = _variables(stream)
-        except (struct.error, KeyError):
-            raise _damaged(str(folder)) from None
+    kind, variables = _contents(folder)
     matrices = {name: (shape, width) for name, (shape, width) in variables.items() if len(shape) == 2}
     tables = [
         shape[0] for name, (shape, _) in matrices.items() if name.endswith("position_encodings/encodings")
@@ -70,8 +73,17 @@ def inspect_folder(folder: Path) -> Model:
     )
 
 
-def _variables(stream: BinaryIO) -> dict[str, tuple[tuple[int, ...], int]]:
-    """Each variable's shape and bytes per item."""
+def _contents(folder: Path) -> tuple[ModelKind, _Variables]:
+    try:
+        with (folder / "model.bin").open("rb") as stream:
+            kind = kind_from_head(str(folder), stream.read(HEAD_BYTES))
+            stream.seek(0)
+            return kind, _variables(stream)
+    except (struct.error, KeyError, FileNotFoundError):
+        raise _damaged(str(folder)) from None
+
+
+def _variables(stream: BinaryIO) -> _Variables:
     version = _number(stream, "I")
     _text(stream)
     _number(stream, "I")

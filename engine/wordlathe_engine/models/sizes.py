@@ -46,8 +46,12 @@ def memory_needed_for_check(parameters: int) -> int:
     return memory_needed(parameters, "source") + parameters
 
 
+def nearest_existing(folder: Path) -> Path:
+    return next(path for path in (folder, *folder.parents) if path.exists())
+
+
 def free_disk(folder: Path) -> int:
-    return shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
+    return shutil.disk_usage(nearest_existing(folder)).free
 
 
 def require_disk(name: str, needed: int, folder: Path) -> None:

@@ -1,59 +1,121 @@
-"""Opening a model on the device and in the number format that were asked for. Runs in the runner."""
+"""Opening a model on the device and in the number format that were asked for. Runs in the runner.
 
+When Auto finds a GPU that does not work, this raises `GpuUnusable`, and the pool starts a new runner on the
+CPU: only ending the process is sure to give back what CUDA took.
+"""
+
+import math
 from typing import Any
 
 import ctranslate2
 
 from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.models.ready_made import count_parameters
+from wordlathe_engine.models.sizes import format_bytes
+from wordlathe_engine.runner.cublas import open_cublas
+from wordlathe_engine.runner.cuda import UPDATE_DRIVER, Driver
+from wordlathe_engine.runner.faults import NATIVE_ERRORS, GpuUnusable, NoGpu, explain_load
 from wordlathe_engine.runner.protocol import Load, Loaded
+
+_GPU_WORKING_BYTES = 500_000_000  # cuBLAS's kernels and workspace, and activations.
+_TOKENS_TO_FIT = 1024
+_WARM_UP_TOKENS = 4
 
 
 def open_model(load: Load, probe_piece: str) -> tuple[Any, Loaded]:
-    has_gpu = load.device != "cpu" and ctranslate2.get_cuda_device_count() > 0
-    if load.device == "cuda" and not has_gpu:
-        raise WordlatheError("No CUDA device was found.", "Install NVIDIA's driver, or choose the CPU.")
-    if not has_gpu:
-        return _open(load, "cpu", probe_piece)
+    if load.device != "cpu":
+        try:
+            return _open_on_gpu(load, probe_piece)
+        except NoGpu:
+            if load.device == "cuda":
+                raise
     try:
-        return _open(load, "cuda", probe_piece)
-    except WordlatheError as error:
-        if load.device == "cuda":
-            raise
-        native, loaded = _open(load, "cpu", probe_piece)
-        return native, Loaded("cpu", loaded.compute_type, f"The GPU is not in use. {error}")
-
-
-def _open(load: Load, device: str, probe_piece: str) -> tuple[Any, Loaded]:
-    is_decoder = load.model.kind == "decoder"
-    index = load.device_index if device == "cuda" else 0
-    try:
-        native = (ctranslate2.Generator if is_decoder else ctranslate2.Translator)(
-            str(load.model.folder),
-            device,
-            device_index=index,
-            compute_type=_compute_type(load, device, index),
-            intra_threads=load.threads,
-        )
-        if device == "cuda":  # cuBLAS is opened at the first inference, not at load.
-            native.score_batch(*[[[probe_piece] * 2]] * (1 if is_decoder else 2))
-    except (RuntimeError, ValueError, IndexError, MemoryError) as error:
-        raise WordlatheError(
-            f"{load.model.name} could not be loaded on {device.upper()}: {error}.",
-            "If its files are damaged, remove the model and fetch it again.",
-        ) from error
+        native = _construct(load, "cpu", 0, _compute_types(load, "cpu", 0)[0])
+    except NATIVE_ERRORS as error:
+        count_parameters(load.model.folder)  # A damaged size can pass for a lack of memory.
+        raise explain_load(error, load.model, "cpu") from error
     return native, Loaded(native.device, native.compute_type)
 
 
-def _compute_type(load: Load, device: str, index: int) -> str:
+def _open_on_gpu(load: Load, probe_piece: str) -> tuple[Any, Loaded]:
+    driver, index = Driver(), load.device_index
+    if index >= len(gpus := driver.gpus()):
+        listed = ", ".join(f"{gpu.index} ({gpu.name})" for gpu in gpus)
+        raise GpuUnusable(f"There is no GPU number {index}.", f"Choose among {listed}.")
+    if not ctranslate2.get_cuda_device_count():
+        raise GpuUnusable(
+            f"CTranslate2 cannot see {gpus[index].name}: the driver is too old for it, or it was built "
+            "without CUDA.",
+            UPDATE_DRIVER,
+        )
+    open_cublas()
+    parameters, free = count_parameters(load.model.folder), driver.free_bytes(index)
+    unfit: list[str] = []
+    try:
+        for compute_type in _compute_types(load, "cuda", index):
+            needed = _gpu_bytes(load, parameters, compute_type)
+            if load.device == "auto" and needed > free:  # An estimate does not overrule the user.
+                raise GpuUnusable(
+                    f"In {compute_type}, {load.model.name} needs about {format_bytes(needed)} of GPU memory, "
+                    f"and {gpus[index].name} has {format_bytes(free)} free.",
+                    "Close other programs that use it, or choose a smaller model.",
+                )
+            native = _construct(load, "cuda", index, compute_type)
+            if not (problem := _warm_up(native, load, probe_piece)):
+                note = f"{unfit[0]} Using {compute_type}." if unfit else ""
+                return native, Loaded(native.device, native.compute_type, note)
+            unfit.append(f"In {compute_type}, the GPU {problem}.")
+            del native
+    except NATIVE_ERRORS as error:
+        raise explain_load(error, load.model, "cuda") from error
+    raise GpuUnusable(unfit[0], "Choose another compute type, or the CPU.")
+
+
+def _construct(load: Load, device: str, index: int, compute_type: str) -> Any:
+    kind = ctranslate2.Generator if load.model.kind == "decoder" else ctranslate2.Translator
+    return kind(
+        str(load.model.folder),
+        device,
+        device_index=index,
+        compute_type=compute_type,
+        intra_threads=load.threads,
+    )
+
+
+def _warm_up(native: Any, load: Load, piece: str) -> str:
+    """What is wrong with this compute type, if anything. Loading alone opens neither cuBLAS nor any kernel."""
+    rows = [[piece] * _WARM_UP_TOKENS]
+    try:
+        if load.model.kind == "decoder":
+            (scored,) = native.score_batch(rows)
+            native.generate_batch(rows, max_length=2, min_length=2, include_prompt_in_result=False)
+        else:
+            (scored,) = native.score_batch(rows, rows)
+            native.translate_batch(rows, beam_size=1, max_decoding_length=2, min_decoding_length=2)
+    except RuntimeError as error:
+        if "CUBLAS_STATUS_NOT_SUPPORTED" in str(error):
+            return "does not support this model's matrices"
+        raise
+    return "" if all(map(math.isfinite, scored.log_probs)) else "gave results that are not numbers"
+
+
+def _gpu_bytes(load: Load, parameters: int, compute_type: str) -> int:
+    width = 1 if compute_type.startswith("int8") else 4 if compute_type == "float32" else 2
+    attention = _TOKENS_TO_FIT * load.model.cache_bytes_per_token // (2 if compute_type.endswith("16") else 1)
+    return int(1.1 * parameters * width) + attention + _GPU_WORKING_BYTES
+
+
+def _compute_types(load: Load, device: str, index: int) -> list[str]:
+    """Those to try, the best first."""
     supported = ctranslate2.get_supported_compute_types(device, index)
     if load.compute_type in supported:
-        return load.compute_type
+        return [load.compute_type]
     if load.compute_type != "auto":
-        raise WordlatheError(
-            f"This {device.upper()} cannot compute in {load.compute_type}.",
+        raise (GpuUnusable if device == "cuda" else WordlatheError)(
+            f"This {'GPU' if device == 'cuda' else 'CPU'} cannot compute in {load.compute_type}.",
             f"Choose one of: auto, {', '.join(sorted(supported))}.",
         )
     halves = ["float16"] if load.model.float16_safe else []
     floats = [*halves, "float32"]
     quantized = [f"int8_{name}" for name in floats] if load.model.precision == "int8" else []
-    return next(name for name in (*quantized, *floats) if name in supported)
+    return [name for name in (*quantized, *floats) if name in supported]
