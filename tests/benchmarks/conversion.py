@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from engine.convert.running import fetch
+from engine.convert.real_models import fetch
 
 OURS = """
 from wordlathe_engine.models.convert import convert

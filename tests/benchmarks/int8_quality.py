@@ -11,7 +11,8 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from engine.convert.running import PROSE, converted, fetch, load, vocabulary
+from engine.convert.real_models import PROSE, fetch
+from engine.convert.running import converted, load, vocabulary
 from wordlathe_engine.models.convert.comparison import compare
 
 STEPS = 32
@@ -49,9 +50,10 @@ def main():
             for method, folder in (("stock", exact), ("conditioned", conditioned)):
                 quality = compare(folder, exact, text, report=lambda progress: None, window=512)
                 print(
-                    f"{name}, {method}: {quality.tokens} tokens, mean KL {quality.mean_kl:.4f}, same top token "
-                    f"{quality.top_token_agreement:.1%}, perplexity {quality.source_perplexity:.2f} to "
-                    f"{quality.int8_perplexity:.2f} ({quality.perplexity_rise:+.1%})",
+                    f"{name}, {method}: {quality.tokens} tokens, mean KL {quality.mean_kl:.4f}, "
+                    f"same top token {quality.top_token_agreement:.1%}, perplexity "
+                    f"{quality.source_perplexity:.2f} to {quality.int8_perplexity:.2f} "
+                    f"({quality.perplexity_rise:+.1%})",
                     flush=True,
                 )
 

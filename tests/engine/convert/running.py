@@ -2,20 +2,11 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import ctranslate2
 import numpy as np
-from huggingface_hub import snapshot_download
 
 from wordlathe_engine.models.convert import convert
-
-PROSE = Path(__file__).parents[2] / "data" / "prose" / "northanger-abbey.txt"
-
-
-def fetch(name):
-    patterns = ["config.json", "generation_config.json", "tokenizer*.json", "special_tokens_map.json"]
-    return Path(snapshot_download(name, allow_patterns=[*patterns, "spiece.model", "model.safetensors"]))
 
 
 def converted(source, target, precision="source"):

@@ -18,7 +18,7 @@ LLAMA = TOKENS | {
     "model_type": "llama", "hidden_size": 48, "intermediate_size": 80, "num_hidden_layers": 2,
     "num_attention_heads": 4, "num_key_value_heads": 2, "max_position_embeddings": 4096,
 }  # fmt: skip
-GEMMA = LLAMA | {"head_dim": 16, "query_pre_attn_scalar": 10, "sliding_window": 8, "num_hidden_layers": 3}
+GEMMA = LLAMA | {"head_dim": 16, "query_pre_attn_scalar": 200, "sliding_window": 8, "num_hidden_layers": 3}
 GEMMA3 = GEMMA | {"model_type": "gemma3_text", "sliding_window_pattern": 2}
 PHI3 = LLAMA | {"model_type": "phi3"}
 GPT2 = TOKENS | {"model_type": "gpt2", "n_embd": 48, "n_head": 4, "n_layer": 2, "n_positions": 64}
@@ -57,7 +57,7 @@ CONFIGS = {
     "qwen2-window": LLAMA
     | {"model_type": "qwen2", "sliding_window": 8, "use_sliding_window": True, "max_window_layers": 1},
     "qwen3": LLAMA | {"model_type": "qwen3", "head_dim": 32, "tie_word_embeddings": True},
-    "gemma2": GEMMA | {"model_type": "gemma2", "attn_logit_softcapping": 2.0, "final_logit_softcapping": 3.0},
+    "gemma2": GEMMA | {"model_type": "gemma2", "attn_logit_softcapping": 1.0, "final_logit_softcapping": 3.0},
     "gemma3": GEMMA3 | {"num_key_value_heads": 1, "rope_local_base_freq": 100.0},
     "gemma3-new-config": GEMMA3
     | {

@@ -20,6 +20,7 @@ STAGE = "Checking quality"
 WINDOW = 256
 SOURCE_WINDOW = 64
 MAX_ANSWER = 32
+TOP_K = 10  # Sampling from the whole tail leads to nonsense, which no user asks a model to continue.
 
 
 class Prediction(NamedTuple):
@@ -82,7 +83,7 @@ def _answer(source: Any, int8: Any, ids: list[int], profile: TextProfile) -> Ite
     ctranslate2.set_random_seed(sum(ids))
     start = [profile.target.pieces[token] for token in profile.forced_start]
     answer, source_logits = run(
-        source, sampling_topk=0, max_decoding_length=MAX_ANSWER, target_prefix=[start]
+        source, sampling_topk=TOP_K, max_decoding_length=MAX_ANSWER, target_prefix=[start]
     )
     _, int8_logits = run(int8, max_decoding_length=len(answer), target_prefix=[answer])
     tokens = [profile.target.ids[piece] for piece in answer]

@@ -45,13 +45,12 @@ def conditioning_for(blueprint: Blueprint, checkpoint: Checkpoint) -> Unchanged:
         return WithinBlocks()
     table = decoder.embeddings
     conditioning = RotatedStream(table.shape[1], centred=decoder.final_norm.bias is not None)
-    if "rotary_dim" in decoder.layers[0].attention.settings:
-        rows = [
-            checkpoint.read(replace(table, rows=(token, token + 1))) for token in probe_tokens(table.shape[0])
-        ]
-        conditioning.probe = Probe(
-            conditioning.embeddings(np.vstack(rows, dtype=np.float32)), blueprint.epsilon
-        )
+    if not blueprint.encoder:
+        tokens = probe_tokens(table.shape[0])[: blueprint.context_length]
+        rows = np.vstack([checkpoint.read(replace(table, rows=(i, i + 1))) for i in tokens], dtype=np.float32)
+        if isinstance(decoder.positions, Tensor):
+            rows += checkpoint.read(replace(decoder.positions, rows=(0, len(rows)))).astype(np.float32)
+        conditioning.probe = Probe(conditioning.embeddings(rows), blueprint.epsilon)
     return conditioning
 
 
@@ -153,6 +152,8 @@ class Exporter:
         if block.linear:
             linear, output = self._conditioning.channels(activated, self._reader(block.linear, norm), output)
             self._linears(scope, linear_0_noact=[linear])
+        elif probe := self._conditioning.probe:
+            probe.feed_forward(None, activated, output)
         elif stack.activation == RELU:  # The one activation that a positive scale passes through.
             activated, output = self._conditioning.channels(None, activated, output)
         self._linears(scope, linear_0=[activated], linear_1=[output])

@@ -92,8 +92,9 @@ def kind_of(config: Config) -> ModelKind:
     if not (python := converter_python()).is_file():
         raise WordlatheError(
             f"The architecture “{family}” can be converted only with PyTorch and transformers.",
-            f'Choose a copy in CTranslate2 format, or install them with: python -m venv "{python.parent.parent}"'
-            f' and then "{python}" -m pip install ctranslate2 torch transformers sentencepiece',
+            "Choose a copy in CTranslate2 format, or install them apart from Wordlathe with: "
+            f'python -m venv "{python.parent.parent}" and then '
+            f'"{python}" -m pip install ctranslate2 torch transformers sentencepiece',
         )
     return KINDS[family]
 

@@ -1,7 +1,8 @@
-"""A rough pass over a few tokens, to see what the layers of a Llama-like model usually receive.
+"""A rough pass over a few tokens, to see what the layers of a decoder-only model usually receive.
 
 Arbitrary tokens serve as well as real text, since most of that pattern belongs to the weights. The pass
-ignores windows and rotary scaling, which is safe: its estimates only choose among equivalent weights.
+ignores windows and scaling and assumes the usual activations, which is safe: its estimates only choose among
+equivalent weights.
 """
 
 from typing import cast
@@ -47,18 +48,23 @@ class Probe:
             query, key = (
                 self._normalised(x) * n.weight for x, n in zip((query, key), head_norms, strict=True)
             )
-        query, key = (_with_positions(x, settings) for x in (query, key))
+        if "rotary_dim" in settings:
+            query, key = (_with_positions(x, settings) for x in (query, key))
         scores = query.reshape(len(key), -1, count, head_size) @ key[:, None].mT * head_size**-0.5
         scores += np.triu(np.full((count, count), -np.inf, np.float32), 1)
         weights = np.exp(scores - scores.max(-1, keepdims=True))
         context = weights @ value[:, None] / weights.sum(-1, keepdims=True)
         self._stream = self._stream + layers[3](context.transpose(2, 0, 1, 3).reshape(count, -1))
 
-    def feed_forward(self, gate: Affine, inner: Affine, output: Affine) -> Array:
+    def feed_forward(self, gate: Affine | None, inner: Affine, output: Affine) -> Array:
         """Returns how large each channel runs, with its peaks counting most."""
         inputs = self._normalised(self._stream)
-        half = gate(inputs) / 2
-        activations = half * (1 + np.tanh(half)) * inner(inputs)  # SiLU, in a form that cannot overflow.
+        activations = inner(inputs)
+        if gate:
+            gates = gate(inputs)
+            activations *= gates * _sigmoid(gates)  # SiLU
+        else:
+            activations *= _sigmoid(1.702 * activations)  # Nearly GELU
         self._stream = self._stream + output(activations)
         # An error matters in proportion to the stream that it joins.
         squares = np.square(activations / self._size(self._stream))
@@ -71,6 +77,11 @@ class Probe:
     def _size(self, values: Array) -> Array:
         size: Array = np.sqrt(np.square(values).mean(-1, keepdims=True) + self._epsilon)
         return size
+
+
+def _sigmoid(values: Array) -> Array:
+    result: Array = (1 + np.tanh(values / 2)) / 2  # This form cannot overflow.
+    return result
 
 
 def _with_positions(heads: Array, settings: Settings) -> Array:
