@@ -45,11 +45,7 @@ class Engine:
     ) -> Work[LoadedModel]:
         """Fetch and convert a model if need be, and load it. Does nothing if it is loaded already."""
         cancel = cancel or Cancel()
-        chosen = validate(settings or {})
-        defaults = {option.name: option.default for option in LOAD_OPTIONS}
-        if misplaced := sorted(chosen.keys() - defaults.keys()):
-            raise UsageError(f"{misplaced[0]} is not a load option.", "Pass it with the request.")
-        settings = defaults | chosen
+        settings = _with_defaults(settings or {})
         precision = precision_for(settings["compute_type"])
         model = yield from self.library.prepare(reference, precision, cancel=cancel, fetch=fetch)
         if self.loaded and (self.loaded.model, self.loaded.settings) == (model, settings):
@@ -57,6 +53,10 @@ class Engine:
         yield Progress("Loading")
         self.close()
         return self._start(model, settings, cancel)
+
+    def has_loaded(self, name: str, settings: Values) -> bool:
+        loaded = self.loaded
+        return loaded is not None and (loaded.model.name, loaded.settings) == (name, _with_defaults(settings))
 
     def generate(self, request: Request, *, cancel: Cancel | None = None) -> Generator[Event, None, None]:
         """Yields `Started`, then `Text` as it is written, then `Finished`, also when it is cancelled."""
@@ -124,6 +124,13 @@ class Engine:
             notes=[*filter(None, (model.note, actual.note)), *review(settings, Situation()).notices()],
         )
         return self.loaded
+
+
+def _with_defaults(settings: Values) -> Values:
+    chosen, defaults = validate(settings), {option.name: option.default for option in LOAD_OPTIONS}
+    if misplaced := sorted(chosen.keys() - defaults.keys()):
+        raise UsageError(f"{misplaced[0]} is not a load option.", "Pass it with the request.")
+    return defaults | chosen
 
 
 def precision_for(compute_type: str) -> Precision | None:

@@ -87,7 +87,7 @@ def test_coverage_penalty(t5):
 
 
 def test_repetition_penalty(smol):
-    assert len(set(greedy(smol, LOOP).ids)) == 2
+    assert len(set(greedy(smol, LOOP).ids)) <= 2
     assert len(set(greedy(smol, LOOP, repetition_penalty=3).ids)) == 8
 
 

@@ -45,19 +45,19 @@ def test_chances_match_the_frequencies_of_seeded_draws(smol, options):
 
 
 def test_moving_the_repetition_penalty_predicts_the_librarys_logits(smol):
-    def fourth_step(penalty):
-        options = GREEDY | {"max_length": 3, "return_logits_vocab": True, "repetition_penalty": penalty}
+    def two_steps(penalty):
+        options = GREEDY | {"max_length": 2, "return_logits_vocab": True, "repetition_penalty": penalty}
         return smol.run(Request("cat dog cat dog cat dog cat dog", options)).outputs[0]
 
-    plain, penalised = fourth_step(1.0), fourth_step(1.3)
-    assert plain.ids[:2] == penalised.ids[:2]
+    plain, penalised = two_steps(1.0), two_steps(1.3)
+    assert plain.ids[:1] == penalised.ids[:1]
     values = review({"repetition_penalty": 1.3}, smol.loaded.situation()).effective
-    predicted = chances(plain.candidates[2], values, plain.ids[:2], 1.0)
-    real = chances(penalised.candidates[2], values, plain.ids[:2], 1.3)
+    predicted = chances(plain.candidates[1], values, plain.ids[:1], 1.0)
+    real = chances(penalised.candidates[1], values, plain.ids[:1], 1.3)
     assert [c.token for c in predicted[:20]] == [c.token for c in real[:20]]
     assert [c.drawn for c in predicted[:20]] == pytest.approx([c.drawn for c in real[:20]], abs=1e-3)
     assert predicted[0].drawn != pytest.approx(
-        chances(plain.candidates[2], values | {"repetition_penalty": 1}, (), 1)[0].drawn
+        chances(plain.candidates[1], values | {"repetition_penalty": 1}, (), 1)[0].drawn
     )
 
 

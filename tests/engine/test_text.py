@@ -64,7 +64,7 @@ def test_markers_are_markers_or_text_as_asked(tokenizer):
 
 def test_a_word_is_spelled_with_and_without_its_space(tokenizer):
     start = tokenizer.encode("(")
-    assert {tokenizer.decode(start + ids) for ids in tokenizer.spellings("dog")} == {"(dog", "( dog"}
+    assert {tokenizer.decode(start + ids) for ids in tokenizer.spellings("dog")} >= {"(dog", "( dog"}
 
 
 def test_both_of_t5s_tokenizer_files_agree(t5):

@@ -3,10 +3,12 @@
 import argparse
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from wordlathe_app.cli.output import notify, show_progress
 from wordlathe_engine.engine import Engine
+from wordlathe_engine.errors import UsageError
 from wordlathe_engine.files import read_text_stream
 from wordlathe_engine.options import GENERATION_OPTIONS, LOAD_OPTIONS, Option, Values, validate
 from wordlathe_engine.options.option import unescape
@@ -27,6 +29,23 @@ def add_model_flags(parser: argparse.ArgumentParser) -> None:
 def add_generation_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--preset", metavar="NAME", help="a preset's name or .toml file; flags override it")
     add_option_flags(parser, GENERATION_OPTIONS)
+
+
+def add_chat_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--chat", action="store_true", help="send the prompt as a chat message")
+    parser.add_argument("--system", metavar="TEXT", default="", help="the system prompt, with --chat")
+
+
+def check_chat_flags(args: argparse.Namespace) -> None:
+    if args.system and not args.chat:
+        raise UsageError("--system needs --chat.", "Without a chat, use --static-prompt.")
+
+
+def require_new_file(path: Path) -> None:
+    if path.exists():
+        raise UsageError(f"{path} exists already.", "Choose another name, or delete it first.")
+    if not path.parent.is_dir():
+        raise UsageError(f"There is no folder {path.parent}.", "Create it first.")
 
 
 def add_history_flag(parser: argparse.ArgumentParser) -> None:

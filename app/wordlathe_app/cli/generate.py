@@ -9,7 +9,7 @@ from wordlathe_app.cli import flags
 from wordlathe_app.cli.output import notify, print_json, write
 from wordlathe_app.cli.recording import Recording
 from wordlathe_engine.engine import Engine
-from wordlathe_engine.errors import Cancelled, UsageError
+from wordlathe_engine.errors import Cancelled
 from wordlathe_engine.history.store import History
 from wordlathe_engine.options import LOAD_OPTIONS
 from wordlathe_engine.progress import Cancel
@@ -25,8 +25,7 @@ _ONLY_IN_JSON = ("return_logits_vocab", "return_attention")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("prompt", metavar="PROMPT", help="the text, or - to read standard input")
     flags.add_model_flags(parser)
-    parser.add_argument("--chat", action="store_true", help="send the prompt as a chat message")
-    parser.add_argument("--system", metavar="TEXT", default="", help="the system prompt, with --chat")
+    flags.add_chat_flags(parser)
     parser.add_argument(
         "--each-line", action="store_true", help="run every line of the prompt on its own, in batches"
     )
@@ -36,8 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.system and not args.chat:
-        raise UsageError("--system needs --chat.", "Without a chat, use --static-prompt.")
+    flags.check_chat_flags(args)
     options, settings = flags.chosen_options(args), flags.given(args, LOAD_OPTIONS)
     text = flags.read_input(args.prompt)
     check_text(text, args.system)

@@ -9,11 +9,14 @@ from wordlathe_app.cli import flags
 from wordlathe_app.cli.generate import print_outputs
 from wordlathe_app.cli.output import notify, print_json, print_table, write
 from wordlathe_engine.engine import Engine
-from wordlathe_engine.errors import UsageError, WordlatheError
+from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.files import write_atomically
 from wordlathe_engine.history import exchange
 from wordlathe_engine.history.store import History
+from wordlathe_engine.models.library import Library
 from wordlathe_engine.options import LOAD_OPTIONS
+from wordlathe_engine.takeaway.command import as_command
+from wordlathe_engine.takeaway.script import as_python
 from wordlathe_engine.tasks.events import Finished
 
 
@@ -34,6 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     rename.add_argument("title", metavar="TITLE")
     export.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help="a new file; JSON if it ends in .json"
+    )
+    export.add_argument(
+        "--code", choices=("python", "command"), help="instead, code that repeats the newest run"
     )
     flags.add_option_flags(replay, LOAD_OPTIONS)
     actions.add_parser("import", help="add an entry from exported JSON").add_argument(
@@ -117,10 +123,14 @@ def _replay(history: History, args: argparse.Namespace) -> None:
 
 def _export(history: History, args: argparse.Namespace) -> None:
     as_json = args.json or (args.output and args.output.suffix.lower() == ".json")
-    text = (exchange.to_json if as_json else exchange.to_markdown)(history.read(args.id))
+    if args.code == "python":
+        text = as_python(Library(), history.read_run(args.id))
+    elif args.code == "command":
+        text = as_command(Library(), history.read_run(args.id), args.id) + "\n"
+    else:
+        text = (exchange.to_json if as_json else exchange.to_markdown)(history.read(args.id))
     if args.output is None:
         write(text)
-    elif args.output.exists():
-        raise UsageError(f"{args.output} exists already.", "Choose another name, or delete it first.")
     else:
+        flags.require_new_file(args.output)
         write_atomically(args.output, text)

@@ -41,7 +41,11 @@ def to_markdown(contents: Contents) -> str:
     if system := document.state.get("system"):
         sections += ["## System prompt", system]
     for part in parts:
-        heading = [f"## {_SPEAKERS.get(part.role, part.role.capitalize())}"] if len(parts) > 1 else []
+        heading = (
+            [f"## {part.details.get('label') or _SPEAKERS.get(part.role, part.role.capitalize())}"]
+            if len(parts) > 1
+            else []
+        )
         sections += [*heading, part.text] if part.text else []
     return "\n\n".join(sections) + "\n"
 

@@ -150,8 +150,8 @@ LOAD_OPTIONS = (
            "weights, in four times the memory.",
            choices=("auto", *INT8_TYPES, "int16", "float16", "bfloat16", "float32")),
     Option("inter_threads", "Replicas per device", "int", 0, LOADING,
-           "Copies of the model that run batches side by side. Each takes its own memory and starts only "
-           "when a job has a batch for it. 0 chooses.",
+           "Copies of the model that run batches side by side. Each takes its own memory; on the CPU it "
+           "starts only when a job has a batch for it. 0 chooses.",
            limits=(0, 64), special="Auto"),
     Option("intra_threads", "Threads per replica", "int", 0, LOADING,
            "Processor threads for each copy of the model. 0 shares out the cores.",
@@ -165,14 +165,15 @@ LOAD_OPTIONS = (
 OPTIONS = {option.name: option for option in (*GENERATION_OPTIONS, *LOAD_OPTIONS)}
 
 
+def option_named(typed: str) -> Option:
+    name = typed.strip().lower().replace("-", "_").lstrip("_")
+    if name not in OPTIONS:
+        guesses = get_close_matches(name, OPTIONS, n=1, cutoff=0.5)
+        next_step = f"Did you mean {guesses[0]}?" if guesses else "`wordlathe options` lists them all."
+        raise UsageError(f"There is no option called {typed!r}.", next_step)
+    return OPTIONS[name]
+
+
 def validate(values: Values) -> dict[str, Any]:
     """Typed, in-range values. Raises UsageError naming the key at fault."""
-    checked = {}
-    for key, value in values.items():
-        name = str(key).strip().lower().replace("-", "_")
-        if name not in OPTIONS:
-            guesses = get_close_matches(name, OPTIONS, n=1, cutoff=0.5)
-            next_step = f"Did you mean {guesses[0]}?" if guesses else "`wordlathe options` lists them all."
-            raise UsageError(f"There is no option called {key!r}.", next_step)
-        checked[name] = OPTIONS[name].check(value)
-    return checked
+    return {(option := option_named(str(key))).name: option.check(value) for key, value in values.items()}

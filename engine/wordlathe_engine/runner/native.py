@@ -6,11 +6,9 @@ from typing import Any
 
 import ctranslate2
 
-from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.files import read_optional_object
 from wordlathe_engine.runner.devices import open_model
 from wordlathe_engine.runner.protocol import Call, Candidates, Done, Hypothesis, Load, Step
-from wordlathe_engine.text.vocabulary import read_vocabulary
+from wordlathe_engine.text.vocabulary import read_bos, read_vocabulary
 
 OnStep = Callable[[Step | None], bool]
 
@@ -22,7 +20,7 @@ class NativeModel:
         self.target = read_vocabulary(folder, "target")
         self.source = self.target if self._is_decoder else read_vocabulary(folder, "source")
         self._target_ids = {} if self._is_decoder else {piece: at for at, piece in enumerate(self.target)}
-        self._bos = read_optional_object(folder / "config.json").get("bos_token", "<s>")
+        self._bos = read_bos(folder)
         self.native, self.loaded = open_model(load, self.target[-1])
 
     def run(self, call: Call, on_step: OnStep) -> Done:
@@ -99,12 +97,3 @@ def _hypotheses(
         Hypothesis(ids[skip:], scores[at] if scores else None, attention[at][skip:] if attention else None)
         for at, ids in enumerate(sequences)
     ]
-
-
-def explain(error: Exception) -> WordlatheError:
-    if isinstance(error, MemoryError) or any(sign in str(error) for sign in ("out of memory", "alloc")):
-        return WordlatheError(
-            "The model ran out of memory.",
-            "Shorten the prompt, ask for fewer results, or choose a smaller model.",
-        )
-    return WordlatheError(f"CTranslate2 failed: {error}.", "Reset the options and try again.")

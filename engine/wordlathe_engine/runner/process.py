@@ -2,11 +2,12 @@
 
 from wordlathe_engine.child.link import Link, Returned
 from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.runner.faults import NATIVE_ERRORS, explain_run
 from wordlathe_engine.runner.protocol import Call, Errand, Step, Stop
 
 
 def serve_model(link: Link) -> None:
-    from wordlathe_engine.runner.native import NativeModel, explain
+    from wordlathe_engine.runner.native import NativeModel
 
     try:
         model = NativeModel(link.receive())
@@ -23,8 +24,8 @@ def serve_model(link: Link) -> None:
                 link.send(Returned(message.function(model, *message.arguments)))
         except WordlatheError as error:
             link.send(error)
-        except (RuntimeError, ValueError, IndexError, MemoryError) as error:
-            link.send(explain(error))
+        except NATIVE_ERRORS as error:
+            link.send(explain_run(error))
 
 
 class _Reporter:

@@ -45,9 +45,8 @@ class PromptCache:
         return self.used_bytes + needed <= self.budget_bytes and 2 * needed < available_memory()
 
     def split(self, ids: Sequence[int], static_length: int) -> int:
-        """How much of a prompt to pass as `static_prompt` for a run that someone is waiting for."""
-        readable = len(ids) - 1  # The last token starts the decoding.
-        cached = self.longest_start(ids[:readable])
+        """How much of a prompt's start, `ids`, to take through the cache when someone is waiting."""
+        readable, cached = len(ids), self.longest_start(ids)
         if (
             readable - cached >= WORTH_CACHING
             and cached <= _REREAD_SHARE * readable

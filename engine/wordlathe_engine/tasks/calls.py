@@ -9,6 +9,7 @@ from wordlathe_engine.options.rules import why_not_streamed
 from wordlathe_engine.runner.protocol import Call
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.prompt import Prompt
+from wordlathe_engine.text.sequences import shared_length
 
 _AS_THEY_ARE = (
     "beam_size",
@@ -49,7 +50,8 @@ def group_into_batches(loaded: LoadedModel, prompts: Sequence[Prompt], values: V
         # With a one-token prompt in the batch, the others would come back as part of their results.
         slack = 0 if must_be_even or len(shortest.ids) - shortest.static_length < 2 else _UNEVENNESS
         return (
-            (not values["max_batch_size"] or size <= values["max_batch_size"])
+            not values["min_alternative_expansion_prob"]  # Each prompt keeps its own number of alternatives.
+            and (not values["max_batch_size"] or size <= values["max_batch_size"])
             and (not loaded.is_decoder or len(prompt.ids) - len(shortest.ids) <= slack)
             and new_token_budget(loaded, prompt, values) == new_token_budget(loaded, shortest, values)
         )
@@ -61,6 +63,14 @@ def group_into_batches(loaded: LoadedModel, prompts: Sequence[Prompt], values: V
         else:
             batches.append([index])
     return batches
+
+
+def shared_start(prompts: Sequence[Prompt]) -> int:
+    """How much of a decoder's batch, shortest first, can be read once for all of its rows."""
+    is_even = len(prompts[0].ids) == len(prompts[-1].ids)
+    return min(
+        shared_length(*(prompt.ids for prompt in prompts)), len(prompts[0].ids) - (1 if is_even else 2)
+    )
 
 
 def build_call(loaded: LoadedModel, prompts: Sequence[Prompt], values: Values, cached_length: int) -> Call:
@@ -79,7 +89,8 @@ def build_call(loaded: LoadedModel, prompts: Sequence[Prompt], values: Values, c
 
     if loaded.is_decoder:
         echoes = values["include_prompt_in_result"]
-        split = first.static_length if echoes else cached_length or first.static_length
+        uncached_split = shared_start(prompts) if len(prompts) > 1 else first.static_length
+        split = first.static_length if echoes else cached_length or uncached_split
         static, prefix = first.ids[:split], []
         hidden = len(first.ids) - split - 1 if echoes else 0
         already = len(first.ids) - 1 if values["return_alternatives"] else hidden

@@ -34,6 +34,7 @@ class Execution:
         self._values = values
         self._started = started
         self._first_step: float | None = None
+        self._ended_rows: list[list[int]] = []
         self._builders = [self._new_builders(row, values["num_hypotheses"]) for row in range(len(rows))]
 
     def run(self, runner: Runner, cancel: Cancel) -> Generator[Event | None, None, None]:
@@ -62,6 +63,10 @@ class Execution:
         text = builder.push(step.token, step.log_prob, step.candidates)
         if self._call.lockstep:
             runner.answer(end_row=builder.stop_reason is not None)
+            if builder.stop_reason == "stop_string":
+                self._ended_rows.append(
+                    [step.row, step.hypothesis, self._call.hidden + len(builder.raw_ids) - 1]
+                )
         return Text(self._rows[step.row].index, step.hypothesis, text) if text else None
 
     def _finish(self, done: Done | None) -> Iterator[Event]:
@@ -98,6 +103,7 @@ class Execution:
                 call=self._call,
                 row=position,
                 notices=row.notices,
+                ended_rows=self._ended_rows,
             )
             yield Finished(row.index, run)
 

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -18,7 +18,7 @@ from wordlathe_engine.progress import Cancel
 from wordlathe_engine.runner.pool import Pool
 from wordlathe_engine.runner.protocol import Done
 from wordlathe_engine.runner.runner import Runner
-from wordlathe_engine.tasks.calls import build_call, group_into_batches
+from wordlathe_engine.tasks.calls import build_call, group_into_batches, shared_start
 from wordlathe_engine.tasks.events import Event, Finished, Started, Text
 from wordlathe_engine.tasks.execution import Execution, Row
 from wordlathe_engine.tasks.loaded_model import LoadedModel
@@ -53,35 +53,41 @@ def generate(
         raise UsageError(f"A job takes 1 to {MAX_PROMPTS:,} prompts, not {len(requests):,}.")
     values, notices = settle_options(loaded, requests[0].options, len(requests) > 1)
     prompts = [_numbered_prompt(loaded, requests, index, values) for index in range(len(requests))]
-    values["stop"] = list(dict.fromkeys([*values["stop"], *prompts[0].stops]))
-    batches = group_into_batches(loaded, prompts, values)
-    if values["min_alternative_expansion_prob"]:  # Each prompt may keep a different number of alternatives.
-        batches = [[index] for index in range(len(prompts))]
-
-    def run_batch(batch: list[int], runner: Runner) -> Generator[Event | None, None, None]:
-        members = [prompts[index] for index in batch]
-        rows = [Row(index, prompts[index].text, notices + prompts[index].notices) for index in batch]
-        for row, prompt in zip(rows, members, strict=True):
-            yield Started(
-                row.index,
-                prompt,
-                values["num_hypotheses"],
-                values["seed"],
-                why_not_streamed(values),
-                row.notices,
-            )
-        yield from _until_cancelled(runner.ready(members[0].ids), cancel)
-        cached = _cached_length(loaded, runner, members, values)
-        own = values
-        if values["min_alternative_expansion_prob"]:
-            count = yield from _count_alternatives(loaded, runner, members[0], values, cached, cancel)
-            own = values | {"num_hypotheses": count}
-        yield from Execution(loaded, build_call(loaded, members, own, cached), rows, own, started).run(
-            runner, cancel
+    jobs = [
+        partial(
+            run_batch, loaded, {index: prompts[index] for index in batch}, values, notices, cancel, started
         )
+        for batch in group_into_batches(loaded, prompts, values)
+    ]
+    yield from pool.spread(jobs, is_long=len(jobs) >= _MANY_BATCHES)
 
-    yield from pool.spread(
-        (partial(run_batch, batch) for batch in batches), is_long=len(batches) >= _MANY_BATCHES
+
+def run_batch(
+    loaded: LoadedModel,
+    batch: Mapping[int, Prompt],
+    values: Values,
+    notices: list[str],
+    cancel: Cancel,
+    started: float | None,
+    runner: Runner,
+) -> Generator[Event | None, None, None]:
+    """A job for the pool. `batch` is by index, shortest first. Without `started`, time counts from now."""
+    members = list(batch.values())
+    values = {**values, "stop": list(dict.fromkeys([*values["stop"], *members[0].stops]))}
+    rows = [Row(index, prompt.text, notices + prompt.notices) for index, prompt in batch.items()]
+    for row, prompt in zip(rows, members, strict=True):
+        yield Started(
+            row.index, prompt, values["num_hypotheses"], values["seed"], why_not_streamed(values), row.notices
+        )
+    yield from _until_cancelled(runner.ready(members[0].ids), cancel)
+    started = started or time.perf_counter()
+    cached = _cached_length(loaded, runner, members, values)
+    if values["min_alternative_expansion_prob"]:
+        values["num_hypotheses"] = yield from _count_alternatives(
+            loaded, runner, members[0], values, cached, cancel
+        )
+    yield from Execution(loaded, build_call(loaded, members, values, cached), rows, values, started).run(
+        runner, cancel
     )
 
 
@@ -110,9 +116,8 @@ def _cached_length(loaded: LoadedModel, runner: Runner, batch: list[Prompt], val
     first = batch[0]
     if not (loaded.is_decoder and values["cache_static_prompt"]):
         return 0
-    shares_only_static = len(batch) > 1 or values["include_prompt_in_result"]
-    if not shares_only_static:
-        return runner.cache.split(first.ids, first.static_length)
+    if not values["include_prompt_in_result"]:
+        return runner.cache.split(first.ids[: shared_start(batch)], first.static_length)
     static = first.ids[: first.static_length]
     return (
         len(static)

@@ -67,6 +67,8 @@ class Run:
     row: int = 0
     """Which of the call's rows this run is."""
     notices: list[str] = field(default_factory=list)
+    ended_rows: list[list[int]] = field(default_factory=list)
+    """Row, result and step of each stop string in the call. Ending one row changes what the others draw."""
 
     @property
     def prompt_ids(self) -> list[int]:

@@ -4,18 +4,29 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.files import read_json
+from wordlathe_engine.files import read_json, read_optional_object
 
 Side: TypeAlias = Literal["source", "target"]
 
 
-def read_vocabulary(folder: Path, side: Side) -> list[str]:
+def vocabulary_file(folder: Path, side: Side) -> Path:
     for stem in ("vocabulary", "shared_vocabulary", f"{side}_vocabulary"):
-        if (path := folder / f"{stem}.json").exists():
-            return list(read_json(path))
-        if (path := folder / f"{stem}.txt").exists():
-            # Not splitlines(): a piece may hold any other line separator.
-            content = path.read_bytes().decode(errors="replace")
-            ending = "\r\n" if content.count("\r\n") == content.count("\n") else "\n"
-            return content.removesuffix(ending).split(ending)
+        for suffix in ("json", "txt"):
+            if (path := folder / f"{stem}.{suffix}").exists():
+                return path
     raise WordlatheError(f"{folder} has no vocabulary file.", "Fetch or convert the model again.")
+
+
+def read_vocabulary(folder: Path, side: Side) -> list[str]:
+    path = vocabulary_file(folder, side)
+    if path.suffix == ".json":
+        return list(read_json(path))
+    # Not splitlines(): a piece may hold any other line separator.
+    content = path.read_bytes().decode(errors="replace")
+    ending = "\r\n" if content.count("\r\n") == content.count("\n") else "\n"
+    return content.removesuffix(ending).split(ending)
+
+
+def read_bos(folder: Path) -> str:
+    """The piece that CTranslate2 takes for BOS."""
+    return str(read_optional_object(folder / "config.json").get("bos_token", "<s>"))

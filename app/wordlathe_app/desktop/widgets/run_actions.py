@@ -5,9 +5,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
+from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.pages.page import Page
 from wordlathe_app.desktop.pages.registry import PAGES
+from wordlathe_app.desktop.widgets.basics import copy_to_clipboard
 from wordlathe_app.desktop.widgets.dialogs import show_text
+from wordlathe_engine.takeaway.command import as_command
+from wordlathe_engine.takeaway.script import as_python
 from wordlathe_engine.tasks.run import Run
 
 _TAKE_TEXT = ("inspect", "translate", "compare")
@@ -18,7 +22,7 @@ def show_prompt(page: Page, text: str, tokens: int) -> None:
 
 
 def fill_run_menu(menu: QMenu, page: Page, text: str, run_id: str | None) -> None:
-    workbench = page.workbench
+    workbench, library = page.workbench, page.workbench.models.engine.library
 
     def add(title: str, act: Callable[[Run], object]) -> None:
         action = menu.addAction(
@@ -26,8 +30,17 @@ def fill_run_menu(menu: QMenu, page: Page, text: str, run_id: str | None) -> Non
         )
         action.setEnabled(run_id is not None)
 
+    def copy(form: str, make: Callable[[], str]) -> None:
+        def done(code: str) -> None:
+            copy_to_clipboard(code)
+            workbench.status.emit(f"Copied as {form}")
+
+        workbench.bridge.start(Job("library", lambda _: make(), on_result=done, on_error=page.show_error))
+
     menu.clear()
     add("Show the exact prompt", lambda run: show_prompt(page, run.prompt, len(run.prompt_ids)))
+    add("Copy as Python", lambda run: copy("Python", lambda: as_python(library, run)))
+    add("Copy as command", lambda run: copy("a command", lambda: as_command(library, run, run_id or "")))
     menu.addSeparator()
     for entry in PAGES:
         if entry.key in _TAKE_TEXT and text.strip():

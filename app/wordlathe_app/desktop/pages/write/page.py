@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from wordlathe_app.desktop.generation import Generation
+from wordlathe_app.desktop.generation import Generation, describe
 from wordlathe_app.desktop.lookahead import Lookahead
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.pages.write.live import Live
@@ -46,11 +46,10 @@ class WritePage(DocumentPage):
         self.lens = LensPanel(workbench)
         self.toolbar = bar = Toolbar(self.lens.toggle)
         self.generation = generation = Generation(workbench, self)
-        self._live = Live(generation, self._run_live)
+        self.live = Live(generation, self._run_live)
         self._lookahead = Lookahead(self, self._coming_request, _READ_AFTER_MS)
         self._plan = _Plan("", Take())
         self._live_version: Version | None = None
-        self._live_baseline: Take | None = None
         self._seed: int | None = None
         self.setLayout(
             column(self.banner, sheet, self.lens, bar, spacing=M, margins=(L, M, L, M), grow=sheet)
@@ -97,7 +96,7 @@ class WritePage(DocumentPage):
             self._run(_Plan(self.sheet.passage.prompt, origin))
 
     def stop(self) -> None:
-        self._live.is_due = False
+        self.live.is_due = False
         self.generation.stop()
 
     def take_text(self, text: str) -> None:
@@ -122,7 +121,7 @@ class WritePage(DocumentPage):
         self.sheet.reset(
             text, passage, [each for each in passage.versions if each.id in state.get("shown", ())]
         )
-        self._live.is_due, self._plan, self._seed = False, _Plan("", Take()), None
+        self.live.is_due, self._plan, self._seed = False, _Plan("", Take()), None
         self._settle()
 
     def _continues_inline(self) -> bool:
@@ -203,6 +202,11 @@ class WritePage(DocumentPage):
         if unused:  # Fewer alternatives were likely enough than were asked for.
             sheet.passage.versions = [each for each in sheet.passage.versions if each not in unused]
             sheet.show_versions(written)
+        if (same := self._first_difference()) is not None:
+            change = (
+                "The same text" if same == len(written[0].take.ids) else f"It differs from token {same + 1}"
+            )
+            self.workbench.status.emit(f"{change} · {describe(run)}")
         self.save()
         self.lens.open_if_asked(written[0].take)
         if all(output.stop_reason == "end" and not output.new_ids for output in run.outputs):
@@ -240,7 +244,7 @@ class WritePage(DocumentPage):
 
     def _follow_options(self) -> None:
         if self.toolbar.live.isChecked() and self.isVisible() and not self.workbench.options.review.conflicts:
-            self._live.request()
+            self.live.request()
 
     def _run_live(self) -> None:
         origin = self._plan.origin if self.generation.is_running else self._last_origin()
@@ -286,8 +290,8 @@ class WritePage(DocumentPage):
         if not (running and self._plan.compare_with):
             self.lens.clear()
         if not running:
-            baseline = self._plan.compare_with
-            difference = (
-                shared_length(baseline.ids, sheet.shown[0].take.ids) if baseline and sheet.shown else None
-            )
-            sheet.mark(self.lens.is_on, difference)
+            sheet.mark(self.lens.is_on, self._first_difference())
+
+    def _first_difference(self) -> int | None:
+        baseline, shown = self._plan.compare_with, self.sheet.shown
+        return shared_length(baseline.ids, shown[0].take.ids) if baseline and shown else None

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from itertools import accumulate, pairwise
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QTextCharFormat, QTextCursor
+from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from wordlathe_app.desktop.theme import colour, theme
@@ -15,6 +15,12 @@ from wordlathe_engine.tasks.take import Take
 _FULL_TINT_AT = -math.log(0.01)
 _STRONGEST_ALPHA = 0.7
 _TINTED_AROUND_VIEW = 1500
+
+
+def surprise_tint(log_prob: float) -> QColor:
+    tint = colour("surprise")
+    tint.setAlphaF(_STRONGEST_ALPHA * max(0.0, min(1.0, -log_prob / _FULL_TINT_AT)))
+    return tint
 
 
 class Overlay(QObject):
@@ -80,9 +86,8 @@ class Overlay(QObject):
             near = range(len(self.take.tokens))[max(0, self._tinted_around - _TINTED_AROUND_VIEW) :]
             for index in near[: 2 * _TINTED_AROUND_VIEW]:
                 if (log_prob := self.take.tokens[index].log_prob) is not None and log_prob < -0.05:
-                    tint, style = colour("surprise"), QTextCharFormat()
-                    tint.setAlphaF(_STRONGEST_ALPHA * min(1.0, -log_prob / _FULL_TINT_AT))
-                    style.setBackground(tint)
+                    style = QTextCharFormat()
+                    style.setBackground(surprise_tint(log_prob))
                     self._tints.append(self._span(index, index + 1, style))
         self._paint()
 

@@ -9,7 +9,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.styles import get_style_by_name
 
-_STYLES = {"light": "friendly", "dark": "github-dark"}
+_STYLES = {"light": "xcode", "dark": "github-dark"}
 
 
 def coloured(code: str, language: str, scheme: str) -> Iterator[tuple[str, str | None]]:

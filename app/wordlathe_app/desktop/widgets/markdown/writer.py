@@ -126,7 +126,6 @@ class Writer:
 
         layout = self._table_format(padding=_GAP)
         layout.setWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
-        layout.setBackground(colour("side"))
         if continues and self._code_blocks:
             self._code_blocks[-1] += token.content
             layout.setTopMargin(0)
@@ -136,7 +135,7 @@ class Writer:
             table = self._cursor.insertTable(2, 2, layout)
             table.mergeCells(1, 0, 1, 2)
             self._code_header(table, token.info.strip())
-        cursor, style = table.cellAt(table.rows() - 1, 0).firstCursorPosition(), QTextCharFormat()
+        cursor, style = _cell(table, table.rows() - 1, 0, "side"), QTextCharFormat()
         style.setFont(code_font())
         language = next(iter(token.info.split()), "")
         for text, ink in coloured(token.content.removesuffix("\n"), language, theme().scheme):
@@ -148,11 +147,11 @@ class Writer:
         style = QTextCharFormat()
         style.setFontPointSize(reading_font().pointSizeF() * 0.82)
         style.setForeground(colour("muted"))
-        _cell(table, 0, 0, shaded=True).insertText(language or "code", style)
+        _cell(table, 0, 0, "raised").insertText(language or "code", style)
         style.setForeground(colour("accent"))
         style.setAnchor(True)
         style.setAnchorHref(f"{COPY_ANCHOR}{len(self._code_blocks) - 1}")
-        _cell(table, 0, 1, Qt.AlignmentFlag.AlignRight, shaded=True).insertText("Copy", style)
+        _cell(table, 0, 1, "raised", Qt.AlignmentFlag.AlignRight).insertText("Copy", style)
 
     def _table(self, tokens: Iterator[Token]) -> None:
         rows: list[list[tuple[Token, Token]]] = []
@@ -170,7 +169,9 @@ class Writer:
             style = QTextCharFormat() if row else _emphasised(QTextCharFormat(), "strong")
             for column, (opening, content) in enumerate(cells):
                 alignment = _ALIGNMENTS.get(str(opening.attrs.get("style")), Qt.AlignmentFlag.AlignLeft)
-                self._inline(_cell(table, row, column, alignment, shaded=not row), content, style)
+                self._inline(
+                    _cell(table, row, column, "page" if row else "raised", alignment), content, style
+                )
         self._cursor.movePosition(QTextCursor.MoveOperation.End)
 
     def _table_format(self, padding: int) -> QTextTableFormat:
@@ -189,15 +190,13 @@ def _cell(
     table: QTextTable,
     row: int,
     column: int,
+    shade: str,
     alignment: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
-    *,
-    shaded: bool,
 ) -> QTextCursor:
     cell, block = table.cellAt(row, column), QTextBlockFormat()
-    if shaded:
-        shading = cell.format()
-        shading.setBackground(colour("raised"))
-        cell.setFormat(shading)
+    shading = cell.format()
+    shading.setBackground(colour(shade))
+    cell.setFormat(shading)
     cursor = cell.firstCursorPosition()
     block.setAlignment(alignment)
     cursor.setBlockFormat(block)

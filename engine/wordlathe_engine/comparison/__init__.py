@@ -1,0 +1,1 @@
+"""Running prompts under several settings, and measuring what changes."""

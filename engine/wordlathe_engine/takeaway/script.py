@@ -1,0 +1,99 @@
+"""A script that needs only `ctranslate2`. It prints the ids of each result, and then its pieces."""
+
+from pathlib import Path
+from pprint import pformat
+from textwrap import indent
+
+from wordlathe_engine.models.library import Library
+from wordlathe_engine.takeaway import model_of
+from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.text.vocabulary import read_bos, read_vocabulary, vocabulary_file
+
+# Left out where the library's own default is the same, to keep the script short.
+_LIBRARY_DEFAULTS = {
+    **dict.fromkeys(("patience", "num_hypotheses", "length_penalty", "repetition_penalty"), 1),
+    **dict.fromkeys(("sampling_topk", "sampling_topp", "sampling_temperature"), 1),
+    **dict.fromkeys(("no_repeat_ngram_size", "min_length", "coverage_penalty", "prefix_bias_beta"), 0),
+    **dict.fromkeys(("disable_unk", "return_alternatives", "return_scores", "return_logits_vocab"), False),
+    **dict.fromkeys(("use_vmap", "return_attention", "return_end_token"), False),
+}
+_LISTENER = """
+written = [[] for _ in range({results})]
+stops = {stops}  # Row, result and step at which a stop string ended the text.
+
+
+def on_step(step):
+    if step.batch_id == {row} and step.step >= {hidden}:
+        written[step.hypothesis_id].append(step.token)
+    return [step.batch_id, step.hypothesis_id, step.step] in stops
+
+"""
+
+
+def as_python(library: Library, run: Run) -> str:
+    model, call = model_of(library, run), run.call
+    is_decoder = model.kind == "decoder"
+    source, target = (read_vocabulary(model.folder, side) for side in ("source", "target"))
+    arguments = call.arguments | {
+        "static_prompt": [source[token] for token in call.static_prompt] or None,
+        "target_prefix": [[target[token] for token in call.target_prefix]] * len(call.rows)
+        if call.target_prefix
+        else None,
+        "suppress_sequences": [
+            [target[token] for token in ids] for ids in call.arguments["suppress_sequences"] or ()
+        ]
+        or None,
+        "return_end_token": run.options["return_end_token"],
+        "cache_static_prompt": None,
+    }
+    lines = [
+        f"{name}={_literal(value)},"
+        for name, value in arguments.items()
+        if value not in (None, _LIBRARY_DEFAULTS.get(name))
+    ]
+    # The library sorts samples by score and knows nothing of stop strings, so those need the callback.
+    listens = call.stream and (len(run.outputs) > 1 or run.ended_rows or call.hidden)
+    listener = _LISTENER.format(
+        results=len(run.outputs), stops=run.ended_rows, row=run.row, hidden=call.hidden
+    )
+    results = "written" if listens else f"results[{run.row}].{'sequences' if is_decoder else 'hypotheses'}"
+    start = 0 if listens else call.hidden + _starts_with_echo(run, source, model.folder)
+    kind, method = ("Generator", "generate_batch") if is_decoder else ("Translator", "translate_batch")
+    lengths = [len(output.new_ids) for output in run.outputs]
+    vocabulary = vocabulary_file(model.folder, "target")
+    read = "json.load(file)" if vocabulary.suffix == ".json" else "[line.rstrip('\\r\\n') for line in file]"
+    body = "\n".join(
+        [
+            f"{_literal([[source[token] for token in row] for row in call.rows])},",
+            *lines,
+            *["callback=on_step,"] * bool(listens),
+        ]
+    )
+    return f"""import json
+
+import ctranslate2
+
+folder = {str(model.folder)!r}
+model = ctranslate2.{kind}(folder, {run.device!r}, compute_type={run.compute_type!r})
+with open(folder + "/{vocabulary.name}", encoding="utf-8", newline="\\n") as file:
+    ids = {{piece: id for id, piece in enumerate({read})}}
+{listener if listens else ""}
+ctranslate2.set_random_seed({call.seed})
+results = model.{method}(
+{indent(body, "    ", lambda _: True)}
+)
+for pieces, length in zip({results}, {lengths}):  # As far as Wordlathe kept each one.
+    pieces = pieces[{f"{start}:{start} + " if start else ":"}length]
+    print([ids[piece] for piece in pieces])
+    print(ascii(pieces))
+"""
+
+
+def _literal(value: object) -> str:
+    return pformat(value, width=100, compact=True)
+
+
+def _starts_with_echo(run: Run, vocabulary: list[str], folder: Path) -> bool:
+    return bool(run.options["include_prompt_in_result"]) and vocabulary[
+        run.call.rows[run.row][0]
+    ] != read_bos(folder)

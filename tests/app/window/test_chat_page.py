@@ -1,0 +1,225 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextCursor
+from PySide6.QtWidgets import QApplication, QPlainTextEdit
+
+from real_models import GREEDY
+from wordlathe_engine.history.records import Contents, Document, Part
+
+
+@pytest.fixture
+def page(app):
+    app.set(max_length=6, **GREEDY)
+    return app.go("chat")
+
+
+def say(app, page, text):
+    page.composer.field.setPlainText(text)
+    app.qtbot.keyClick(page.composer.field, Qt.Key.Key_Return)
+    app.settle()
+    return page.transcript.views[-1] if page.transcript.views else None
+
+
+def shown(page):
+    return [view.part.text for view in page.transcript.views]
+
+
+def long_chat(count, text="Message {}."):
+    parts = []
+    for at in range(count):
+        details = {"stop_reason": "end"} if at % 2 else {}
+        parts.append(
+            Part(
+                "assistant" if at % 2 else "user",
+                text.format(at),
+                parts[-1].id if parts else None,
+                details=details,
+            )
+        )
+    return Contents(Document("chat", "Long"), parts)
+
+
+def test_a_conversation_with_a_system_prompt_and_a_file(app, page, tmp_path):
+    app.click("System prompt")
+    app.qtbot.keyClicks(page.setup.system, "Be brief.")
+    (path := tmp_path / "notes.txt").write_text("The café opens at nine.", encoding="utf-16")
+    page.composer.attach(path)
+    app.settle()
+    reply = say(app, page, "When?").part.text
+    last = say(app, page, "Thanks")
+    assert page.composer.is_empty and last.body.toPlainText()
+    page.transcript.asked.menu_wanted.emit(last.part.id, last._menu)
+    last._menu.actions()[0].trigger()
+    assert app.dialog().findChild(QPlainTextEdit).toPlainText() == (
+        "<|im_start|>system\nBe brief.<|im_end|>\n"
+        "<|im_start|>user\nFile: notes.txt\nThe café opens at nine.\n\n"
+        f"When?<|im_end|>\n<|im_start|>assistant\n{reply}<|im_end|>\n<|im_start|>user\nThanks<|im_end|>\n"
+        "<|im_start|>assistant\n"
+    )
+    assert [listing.title for listing in app.window.sidebar.history.listings] == ["When?"]
+
+
+def test_editing_regenerating_and_continuing_overwrite_nothing(app, page):
+    start = say(app, page, "Name two rivers in Europe.").part.text
+    app.click("Continue this reply")
+    app.settle()
+    original = shown(page)
+    assert original[1].startswith(start) and original[1] != start
+
+    question = page.transcript.views[0]
+    app.click(question.edit)
+    question.editor.setPlainText("Name a fruit.")
+    app.press(Qt.Key.Key_Return)
+    app.settle()
+    app.click(page.transcript.views[1].regenerate)
+    app.settle()
+    assert shown(page)[0] == "Name a fruit." and page.transcript.views[1].stepper.position.text() == "2 / 2"
+
+    reply = page.transcript.views[1]
+    app.click(reply.edit)
+    reply.editor.setPlainText("A quince.")
+    app.click("Save")
+    assert shown(page)[1] == "A quince." and len(page.conversation.parts) == 6
+    app.click(page.transcript.views[0].stepper.previous)
+    assert shown(page) == original
+
+
+def test_an_oversized_message_is_refused_and_stays_in_the_composer(app, page):
+    say(app, page, text := "word " * 9000)
+    assert "9,0" in page.banner.message.text() and "tokens long" in page.banner.message.text()
+    assert page.composer.field.text() == text and not page.conversation.parts
+
+
+def test_turns_that_no_longer_fit_are_marked(app, page):
+    models = app.workbench.models
+    models.loaded = models.engine.loaded = replace(
+        models.loaded, model=replace(models.loaded.model, context_length=100)
+    )
+    page.open(long_chat(8))
+    say(app, page, "And now?")
+    marked = [view.left_out.isVisible() for view in page.transcript.views]
+    assert marked[0] and not any(marked[-3:]) and marked == sorted(marked, reverse=True)
+
+
+def test_a_reader_who_scrolls_up_or_selects_is_not_moved(app, page):
+    page.open(long_chat(8, "Line {}\n\nand\n\nmore"))
+    app.set(max_length=400, min_length=400)
+    page.composer.field.setPlainText("List twenty animals.")
+    app.click("Send")
+    app.until(lambda: len(shown(page)) == 10 and len(page.transcript.views[-1].body.toPlainText()) > 20)
+    bar, body = page.transcript.verticalScrollBar(), page.transcript.views[-1].body
+    assert bar.value() == bar.maximum() > 200
+    cursor = body.textCursor()
+    cursor.setPosition(2)
+    cursor.setPosition(12, QTextCursor.MoveMode.KeepAnchor)
+    body.setTextCursor(cursor)
+    bar.setValue(100)
+    selected, end = cursor.selectedText(), bar.maximum()
+    app.until(lambda: bar.maximum() > end)
+    assert (bar.value(), body.textCursor().selectedText()) == (100, selected)
+    app.click("Stop")
+
+
+def test_a_long_chat_builds_its_earlier_messages_on_demand(app, page):
+    page.open(long_chat(1000))
+    assert shown(page) == [f"Message {at}." for at in range(990, 1000)]
+    page.transcript.earlier.click()
+    assert shown(page)[0] == "Message 980."
+
+
+def test_reasoning_folds_away(app, page):
+    contents = long_chat(1)
+    contents.parts.append(Part("assistant", "<think>\nLet me see.</think>\n\nYes.", contents.parts[0].id))
+    page.open(contents)
+    view = page.transcript.views[-1]
+    assert view.body.toPlainText() == "Yes." and not view.thoughts.isVisible()
+    QApplication.processEvents()
+    app.click("Reasoning")
+    assert view.thoughts.isVisible() and view.thoughts.toPlainText() == "Let me see."
+
+
+def test_the_lens_branches_a_reply(app, page):
+    app.click("Lens")
+    view = say(app, page, "Name a colour.")
+    first = view.part.text
+    view.body.setFocus()
+    app.until(lambda: not view.body.is_behind)
+    view.body.moveCursor(QTextCursor.MoveOperation.End)
+    view.body.moveCursor(QTextCursor.MoveOperation.Start)
+    page.lens.bars.setCurrentItem(page.lens.bars.topLevelItem(1))
+    app.click("Branch from the selected candidate")
+    app.settle()
+    assert shown(page)[1] != first and page.transcript.views[1].stepper.position.text() == "2 / 2"
+
+
+def test_search_rename_delete_and_undo_in_the_sidebar(app, page):
+    sidebar = app.window.sidebar.history
+    say(app, page, "Tell me about the Danube.")
+    app.press(Qt.Key.Key_N, Qt.KeyboardModifier.ControlModifier)
+    app.qtbot.keyClicks(page.composer.field, "an unsent draft")
+    app.until(lambda: len(sidebar.listings) == 2)
+    app.qtbot.keyClicks(sidebar.search, "danub")
+    app.until(lambda: len(sidebar.listings) == 1)
+    app.qtbot.mouseClick(
+        sidebar.list.viewport(),
+        Qt.MouseButton.LeftButton,
+        pos=sidebar.list.visualItemRect(sidebar.list.item(0)).center(),
+    )
+    app.settle()
+    assert shown(page)[0] == "Tell me about the Danube."
+
+    sidebar.list.actions()[0].trigger()
+    app.qtbot.keyClicks(app.dialog().focusWidget(), "Rivers\r")
+    app.until(lambda: sidebar.listings[0].title == "Rivers")
+    sidebar.list.actions()[-1].trigger()
+    app.until(lambda: not sidebar.listings)
+    assert page.is_blank()
+    app.click("Undo")
+    app.until(lambda: [listing.title for listing in sidebar.listings] == ["Rivers"])
+    sidebar.search.clear()
+    app.until(lambda: len(sidebar.listings) == 2)
+    app.window.stack.open_document(next(each.id for each in sidebar.listings if not each.title))
+    app.settle()
+    assert page.composer.field.text() == "an unsent draft"
+
+
+KILLED_IN_THE_THIRD_TURN = """
+import os, time
+from PySide6.QtCore import QTimer
+from wordlathe_app.desktop.application import create_application
+from wordlathe_app.desktop.window import MainWindow
+
+application, window = create_application(), MainWindow()
+page, questions = window.stack.go("chat"), ["One?", "Two?", "Three?"]
+
+def ask():
+    if len(questions) == 1:
+        window.workbench.options.set({"max_length": 4000, "min_length": 4000})
+        page.generation.text.connect(watch)
+    page.composer.set_draft(questions.pop(0))
+    page.send()
+
+def watch():
+    if len(text := page.conversation.path()[-1].text) > 20:
+        page.generation.text.disconnect(watch)
+        print(text, end="", flush=True)
+        QTimer.singleShot(2500, lambda: os.kill(os.getpid(), 9))
+
+page.generation.ended.connect(ask)
+QTimer.singleShot(100, ask)
+application.exec()
+"""
+
+
+def test_a_kill_in_mid_reply_loses_nothing(app, page, open_window):
+    app.window.close()
+    killed = subprocess.run([sys.executable, "-c", KILLED_IN_THE_THIRD_TURN], capture_output=True, text=True)
+    assert killed.returncode == -9, killed.stderr
+    again = open_window()
+    texts = shown(again.window.stack.page)
+    assert texts[::2] == ["One?", "Two?", "Three?"] and all(texts) and texts[5].startswith(killed.stdout)
+    assert "interrupted" in again.window.stack.page.transcript.views[-1].caption.text()

@@ -1,0 +1,166 @@
+"""The first start, the options panel, presets, and what every page owes its users."""
+
+import json
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QComboBox,
+    QHeaderView,
+    QLabel,
+    QLineEdit,
+    QPlainTextEdit,
+    QScrollBar,
+    QTabBar,
+    QTextEdit,
+    QWidget,
+)
+
+from real_models import FLOAT32, INT8, SMOL, SMOL_360, T5
+from wordlathe_app.desktop.pages.registry import PAGES
+from wordlathe_app.desktop.theme import colour, theme
+from wordlathe_engine.options import OPTIONS
+from wordlathe_engine.options.presets import Presets
+
+
+def test_the_first_start_offers_the_starter_with_progress_and_cancel(open_window):
+    app = open_window()
+    assert app.window.stack.is_welcoming
+    app.click("Download SmolLM2 360M Instruct")
+    assert app.workbench.models.wanted == SMOL_360
+    app.click("Cancel")
+    app.settle()
+    assert app.window.stack.is_welcoming and not app.window.notices.model.isVisible()
+    assert app.workbench.models.installed == []
+
+
+def test_a_typed_folder_ends_the_welcome_and_a_bad_one_says_why(open_window, smol):
+    app = open_window()
+    field = app.window.stack.currentWidget().findChild(QLineEdit)
+    app.qtbot.keyClicks(field, "/no/such/folder\r")
+    app.settle()
+    assert "/no/such/folder" in app.window.notices.model.message.text() and field.text() == "/no/such/folder"
+    field.setText(str(smol.loaded.model.folder))
+    app.click("Get it")
+    app.settle()
+    assert not app.window.stack.is_welcoming and "CPU · float32" in app.window.header.in_use.text()
+
+
+def test_a_later_start_needs_no_network(app, open_window, monkeypatch):
+    app.window.close()
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    assert open_window().workbench.models.loaded.model.name == SMOL
+
+
+def test_every_option_has_a_control_that_sets_marks_and_resets_it(open_window):
+    app = open_window()
+    state = app.workbench.options
+    for name, option in OPTIONS.items():
+        row = app.window.panel.reveal(name)
+        widget = row.control.widgets[0]
+        if isinstance(widget, QAbstractSpinBox):
+            widget.stepUp() if widget.value() < widget.maximum() else widget.stepDown()
+        elif isinstance(widget, QAbstractButton):
+            widget.click()
+        elif isinstance(widget, QComboBox):
+            widget.setCurrentIndex(1)
+        else:
+            app.qtbot.keyClicks(widget, "1\r" if isinstance(widget, QLineEdit) else "word")
+        assert state.review.is_changed(name) and row.name.text() == f"{option.label} •"
+        row.reset.click()
+        assert state.generation == state.loading == {} and row.name.text() == option.label
+
+
+def test_temperature_under_top_k_one_says_it_has_no_effect_and_offers_the_mend(app):
+    top_k, temperature = (app.window.panel.reveal(name) for name in ("sampling_topk", "sampling_temperature"))
+    top_k.control.below.setValue(1)
+    app.qtbot.keyClick(temperature.control.below, Qt.Key.Key_Right)
+    assert "No effect while top-k is 1" in temperature.note.text() and temperature.name.property("dimmed")
+    app.click(temperature.mend)
+    assert not temperature.note.isVisible() and app.workbench.options.generation == {
+        "sampling_temperature": 0.75
+    }
+
+
+def test_searching_options_and_reloading_with_new_settings(app):
+    panel = app.window.panel
+    app.qtbot.keyClicks(panel.search, "compute-type")
+    (row,) = (row for group in panel.groups for row in group.rows.values() if row.isVisible())
+    row.control.beside.setCurrentText("float32")
+    app.click(panel.reload)
+    app.settle()
+    assert "float32" in app.window.header.in_use.text() and not panel.reload.isVisible()
+
+
+def test_presets_are_chosen_saved_and_become_a_models_default(app):
+    bar = app.window.panel.presets
+    bar.box.activated.emit(bar.box.findText("Creative"))
+    assert (app.workbench.options.generation["sampling_temperature"], bar.box.currentText()) == (
+        1.1,
+        "Creative",
+    )
+    app.set(max_length=9)
+    assert bar.current is None
+    bar.menu.aboutToShow.emit()
+    bar.menu.actions()[0].trigger()
+    app.qtbot.keyClicks(app.dialog().focusWidget(), "Mine\r")
+    app.until(lambda: bar.box.currentText() == "Mine")
+    bar.menu.aboutToShow.emit()
+    bar.menu.actions()[1].trigger()
+    app.settle()
+    assert Presets().default_for(SMOL).name == "Mine"
+    app.load(T5, FLOAT32)
+    app.workbench.options.adopt({})
+    app.load(SMOL, INT8)
+    assert bar.box.currentText() == "Mine"
+
+
+def test_every_page_fits_names_its_controls_and_shows_only_plain_labels(app):
+    controls = (
+        QAbstractButton,
+        QAbstractSlider,
+        QAbstractSpinBox,
+        QComboBox,
+        QLineEdit,
+        QPlainTextEdit,
+        QTextEdit,
+        QAbstractItemView,
+    )
+    for entry in PAGES:
+        app.go(entry.key)
+        assert (
+            app.window.minimumSizeHint().width() <= 1280 and app.window.minimumSizeHint().height() <= 690
+        ), entry.key
+        for widget in (widget for widget in app.window.findChildren(QWidget) if widget.isVisible()):
+            is_inner_part = isinstance(widget, QScrollBar | QHeaderView) or isinstance(
+                widget.parent(), (*controls, QTabBar)
+            )
+            if isinstance(widget, controls) and not is_inner_part:
+                assert widget.accessibleName() or widget.text(), (entry.key, widget)
+            if isinstance(widget, QLabel) and widget.text():
+                assert widget.textFormat() == Qt.TextFormat.PlainText, (entry.key, widget.text())
+
+
+def test_the_theme_changes_at_once_and_is_remembered(open_window):
+    app = open_window()
+    light = app.window.grab().toImage().pixelColor(640, 100)
+    app.workbench.preferences.set("theme", "dark")
+    app.window.close()
+    assert open_window().window.grab().toImage().pixelColor(640, 100) == colour("page") != light
+    theme().choose("system")
+
+
+def test_damaged_files_are_kept_and_reported(open_window, home):
+    home.mkdir()
+    (home / "preferences.json").write_text("{")
+    (home / "window.json").write_text(json.dumps({"page": 7, "geometry": "zz", "from a newer release": 1}))
+    (home / "history.sqlite3").write_bytes(b"x" * 5000)
+    app = open_window()
+    assert (home / "preferences.damaged.json").read_text() == "{"
+    app.click("Move it aside")
+    app.window.close()
+    assert [path.read_bytes() for path in home.glob("history-damaged-*")] == [b"x" * 5000]
+    assert json.loads((home / "window.json").read_text())["from a newer release"] == 1
