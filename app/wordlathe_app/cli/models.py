@@ -2,13 +2,17 @@
 
 import argparse
 from dataclasses import asdict
+from typing import Any
 
 from wordlathe_app.cli.output import notify, print_json, print_table, show_progress, write
 from wordlathe_engine.models import hub
 from wordlathe_engine.models.catalogue import catalogue, recommended
 from wordlathe_engine.models.library import Library
 from wordlathe_engine.models.plan import Plan
-from wordlathe_engine.models.sizes import fits, format_bytes
+from wordlathe_engine.models.reference import parse_reference
+from wordlathe_engine.models.sizes import format_bytes
+from wordlathe_engine.runner import tuning
+from wordlathe_engine.speed.optimize import BUDGET_S, optimize
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     search = actions.add_parser("search", help="search Hugging Face")
     pull = actions.add_parser("pull", help="fetch and convert a model")
     check = actions.add_parser("check", help="measure how much int8 changes a model")
+    tune = actions.add_parser("optimize", help="find and remember the fastest settings for this processor")
     free = actions.add_parser("free", help="delete a model's original download but keep it usable")
     remove = actions.add_parser("remove", help="delete what was fetched or made for a model")
     search.add_argument("words", nargs="+", metavar="WORD", help="part of a model's name")
@@ -32,9 +37,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="how to store the weights (default: int8 where it is faithful)",
     )
     pull.add_argument("--dry-run", action="store_true", help="say what it would take, and fetch no weights")
-    for action in (check, free, remove):
+    tune.add_argument(
+        "--seconds",
+        type=float,
+        default=BUDGET_S,
+        help=f"begin no round after this long (default: {BUDGET_S})",
+    )
+    tune.add_argument("--forget", action="store_true", help="forget what was measured for this model")
+    for action in (check, tune, free, remove):
         action.add_argument("model", metavar="MODEL", help="a name from `wordlathe models list`")
-    for action in (listing, suggest, search, pull, check, free, remove):
+    for action in (listing, suggest, search, pull, check, tune, free, remove):
         action.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -53,6 +65,8 @@ def run(args: argparse.Namespace) -> None:
             quality = show_progress(library.check_quality(args.model))
             verdict = {"acceptable": quality.acceptable, "summary": quality.summary}
             _answer(args, asdict(quality) | verdict, quality.summary)
+        case "optimize":
+            _optimize(library, args)
         case "free":
             freed = library.free_original(args.model)
             nothing = "Nothing to free: Wordlathe holds no original download of this model."
@@ -99,6 +113,7 @@ def _catalogue(library: Library, args: argparse.Namespace) -> None:
         | {
             "memory_bytes": entry.memory_bytes,
             "fits": entry.fits(),
+            "quick": entry.is_quick(),
             "recommended": entry.fits() and entry == recommended(entry.purpose),
             "installed": entry.name.lower() in installed,
         }
@@ -114,12 +129,33 @@ def _catalogue(library: Library, args: argparse.Namespace) -> None:
             format_bytes(entry["download_bytes"]),
             format_bytes(entry["memory_bytes"]),
             entry["licence"],
-            next((key for key in ("installed", "recommended", "fits") if entry[key]), "too large"),
+            _standing(entry),
             entry["languages"],
         )
         for entry in entries
     )
     print_table(("MODEL", "FOR", "DOWNLOAD", "MEMORY", "LICENCE", "HERE", "LANGUAGES"), rows)
+
+
+def _standing(entry: dict[str, Any]) -> str:
+    fit = "too large" if not entry["fits"] else "fits" if entry["quick"] else "fits, slow"
+    return next((key for key in ("installed", "recommended") if entry[key]), fit)
+
+
+def _optimize(library: Library, args: argparse.Namespace) -> None:
+    if args.forget:
+        forgotten = tuning.forget(parse_reference(args.model).name)
+        text = "Forgotten." if forgotten else f"Nothing is remembered for {args.model}."
+        _answer(args, {"forgotten": forgotten}, text)
+        return
+    result = show_progress(optimize(show_progress(library.prepare(args.model)), args.seconds))
+    if result.trials and not args.json:
+        rows = (
+            (trial.describe(), f"{trial.speed_up:.2f}" if trial.speed_up else "-", trial.outcome)
+            for trial in result.trials
+        )
+        print_table(("TRIED", "SPEED-UP", "OUTCOME"), rows)
+    _answer(args, asdict(result) | {"summary": result.summary}, result.summary)
 
 
 def _search(args: argparse.Namespace) -> None:
@@ -133,20 +169,13 @@ def _search(args: argparse.Namespace) -> None:
                 f"{hit.parameters / 1e9:.2f} B" if hit.parameters else "-",
                 hit.licence or "-",
                 f"{hit.downloads:,}",
-                _remark(hit),
+                hit.remark,
             )
             for hit in hits
         )
         print_table(("MODEL", "PARAMETERS", "LICENCE", "DOWNLOADS", "NOTE"), rows)
     else:
         notify("No text model matches.")
-
-
-def _remark(hit: hub.Hit) -> str:
-    too_large = hit.parameters and not fits(hit.parameters)
-    return ", ".join(
-        filter(None, (hit.problem, "too large" if too_large else "", "gated" if hit.gated else ""))
-    )
 
 
 def _pull(library: Library, args: argparse.Namespace) -> None:
@@ -162,14 +191,6 @@ def _pull(library: Library, args: argparse.Namespace) -> None:
 
 
 def _describe(plan: Plan) -> str:
-    facts = {
-        "Model": f"{plan.name} (installed)" if plan.installed else plan.name,
-        "Revision": plan.revision,
-        "Kind": f"{plan.family or 'CTranslate2'} {plan.kind}",
-        "Licence": plan.licence,
-        "Download": format_bytes(plan.download_bytes),
-        "Disk": f"up to {format_bytes(plan.disk_bytes)}" + ("" if plan.fits_disk else ", more than is free"),
-        "Memory": f"about {format_bytes(plan.memory_bytes)}"
-        + ("" if plan.fits_memory else ", more than this computer can spare"),
-    }
+    name = f"{plan.name} (installed)" if plan.installed else plan.name
+    facts = {"Model": name, "Revision": plan.revision, **plan.facts()}
     return "\n".join(f"{label:10}{value}" for label, value in facts.items() if value)

@@ -10,6 +10,7 @@ from wordlathe_engine.child import run_in_child
 from wordlathe_engine.errors import UsageError, WordlatheError
 from wordlathe_engine.models.reference import HubReference
 from wordlathe_engine.models.shelf import Shelf
+from wordlathe_engine.models.sizes import fits
 from wordlathe_engine.models.source import Source, SourceFile
 from wordlathe_engine.progress import Cancel, Progress, Report, Work
 
@@ -33,6 +34,12 @@ class Hit:
     gated: bool
     problem: str
     """Why the model cannot be used, where the listing shows it. `Library.plan` has the last word."""
+
+    @property
+    def remark(self) -> str:
+        too_large = self.parameters and not fits(self.parameters)
+        remarks = (self.problem, "too large" if too_large else "", "gated" if self.gated else "")
+        return ", ".join(filter(None, remarks))
 
 
 def search(query: str, limit: int = 20, *, cancel: Cancel | None = None) -> Work[list[Hit]]:

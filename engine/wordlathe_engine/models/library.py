@@ -22,6 +22,8 @@ from wordlathe_engine.progress import Cancel, Work
 
 T = TypeVar("T")
 
+_PROVEN = "Models of this family and shape were measured to keep their quality in it."
+
 
 @dataclass(frozen=True)
 class InstalledModel:
@@ -39,6 +41,21 @@ class InstalledModel:
     original_bytes: int
     """The part of that which `free_original` gives back."""
     quality: Verdict | None
+    is_ready_made: bool
+    """It came in CTranslate2 format, so there are no source weights to check it against."""
+    has_originals: bool
+    """They are on this computer: in the download, the user's cache or the user's folder."""
+
+    @property
+    def reason(self) -> str:
+        """Which weights Auto uses, and why."""
+        if self.is_ready_made:
+            return "It came in CTranslate2 format, so its weights are used as they are."
+        if self.auto is None:
+            return "Auto has yet to choose between int8 and the source weights. It will at the next load."
+        if self.note:
+            return self.note
+        return f"Using int8. {self.quality.summary if self.quality else _PROVEN}"
 
 
 @dataclass(frozen=True)
@@ -231,6 +248,8 @@ def _describe(shelf: Shelf) -> InstalledModel | None:
         folder_bytes(shelf.folder),
         folder_bytes(shelf.download),
         manifest.quality,
+        source.layout != "safetensors",
+        source.on_disk,
     )
 
 

@@ -27,6 +27,17 @@ class Plan:
     fits_memory: bool
     installed: bool
 
+    def facts(self) -> dict[str, str]:
+        no_disk = "" if self.fits_disk else ", more than is free"
+        no_memory = "" if self.fits_memory else ", more than this computer can spare"
+        return {
+            "Kind": f"{self.family or 'CTranslate2'} {self.kind}",
+            "Licence": self.licence or "not stated",
+            "Download": sizes.format_bytes(self.download_bytes) if self.download_bytes else "nothing",
+            "Disk": f"up to {sizes.format_bytes(self.disk_bytes)}{no_disk}",
+            "Memory": f"about {sizes.format_bytes(self.memory_bytes)}{no_memory}",
+        }
+
 
 def known_precision(source: Source) -> tuple[Precision, str] | None:
     """Auto's choice and the reason to tell the user, where the architecture settles it."""

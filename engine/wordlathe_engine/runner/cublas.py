@@ -50,7 +50,7 @@ def file_names() -> tuple[str, str]:
 
 
 def folders() -> list[Path]:
-    """Our own copy first. Never a relative folder, which would run code from wherever the user happens to be."""
+    """Our own copy first. Never a relative folder, which would load code from wherever the user is."""
     roots = [Path(entry) for entry in sys.path]
     if getattr(sys, "frozen", False):
         program = Path(sys.executable).parent

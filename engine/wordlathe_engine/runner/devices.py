@@ -83,7 +83,7 @@ def _construct(load: Load, device: str, index: int, compute_type: str) -> Any:
 
 
 def _warm_up(native: Any, load: Load, piece: str) -> str:
-    """What is wrong with this compute type, if anything. Loading alone opens neither cuBLAS nor any kernel."""
+    """What is wrong with this compute type, if anything. Loading alone never reaches cuBLAS."""
     rows = [[piece] * _WARM_UP_TOKENS]
     try:
         if load.model.kind == "decoder":

@@ -40,9 +40,7 @@ def explain_load(error: Exception, model: Model, device: str) -> WordlatheError:
             "Close other programs, or choose int8 or a smaller model.",
         )
     if _SETTINGS.search(text):
-        return WordlatheError(
-            f"CTranslate2 cannot start: {text}.", "Unset CT2_FORCE_CPU_ISA and CT2_USE_MKL."
-        )
+        return _bad_variable(text)
     if device == "cuda":
         return GpuUnusable(f"The GPU could not run {model.name}: {text}.", _SEE_DOCTOR)
     return damaged(model, text)
@@ -55,6 +53,8 @@ def explain_run(error: Exception) -> WordlatheError:
         return WordlatheError("The GPU ran out of memory.", f"{smaller} or the CPU.")
     if isinstance(error, MemoryError) or _MAIN_MEMORY.search(text):
         return WordlatheError("The model ran out of memory.", f"{smaller}.")
+    if _SETTINGS.search(text):
+        return _bad_variable(text)
     if _GPU.search(text):
         return WordlatheError(f"The GPU failed: {text}.", f"Try again. {_SEE_DOCTOR}")
     return WordlatheError(f"CTranslate2 failed: {text}.", "Reset the options and try again.")
@@ -64,3 +64,7 @@ def damaged(model: Model, detail: str) -> WordlatheError:
     return WordlatheError(
         f"The files of {model.name} are damaged: {detail}.", "Remove the model, and fetch or copy it again."
     )
+
+
+def _bad_variable(detail: str) -> WordlatheError:
+    return WordlatheError(f"CTranslate2 cannot run: {detail}.", "Unset CT2_FORCE_CPU_ISA and CT2_USE_MKL.")

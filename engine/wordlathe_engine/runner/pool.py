@@ -140,7 +140,7 @@ class Pool:
         return list(problems.values())
 
     def _crew(self, jobs: int) -> list[Runner]:
-        """Runners for one task only, with the cores shared out. Decoding gains little from a second thread."""
+        """Runners for one task, with the cores shared out. Decoding gains little from a second thread."""
         load = self.main.load
         if self._replicas or self._threads or load.device != "cpu":
             return []

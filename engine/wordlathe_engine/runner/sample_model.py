@@ -8,6 +8,7 @@ from ctranslate2.specs import TransformerDecoderModelSpec
 
 from wordlathe_engine.models.model import Model
 from wordlathe_engine.runner.devices import open_model
+from wordlathe_engine.runner.faults import NATIVE_ERRORS, explain_run
 from wordlathe_engine.runner.protocol import Load
 
 _WIDTH = 32
@@ -19,7 +20,10 @@ def run_sample_model(device: str, index: int) -> None:
         _save(folder)
         model = Model("the test model", None, "decoder", Path(folder), "int8", None)
         native, _ = open_model(Load(model, device, index, "auto", 1), _PIECES[-1])
-        native.score_batch([_PIECES])
+        try:
+            native.score_batch([_PIECES])
+        except NATIVE_ERRORS as error:
+            raise explain_run(error) from error
 
 
 def _save(folder: str) -> None:

@@ -57,10 +57,11 @@ def test_other_text_is_refused_without_repeating_it(typed):
     assert "secret" not in str(caught.value)
 
 
-def test_the_recommendation_follows_memory():
+def test_the_recommendation_follows_memory_and_cores():
     assert recommended(memory=10**9).name == recommended(memory=3 * 10**9).name == STARTER
-    ranked = [recommended(memory=gigabytes * 10**9) for gigabytes in (3, 4, 16)]
+    ranked = [recommended(memory=gigabytes * 10**9, cores=16) for gigabytes in (3, 4, 16)]
     assert ranked[0].parameters < ranked[1].parameters < ranked[2].parameters
+    assert [recommended(memory=10**11, cores=cores) for cores in (2, 4, 64)] == ranked
     for entry in catalogue():
         assert parse_reference(entry.name) == HubReference(entry.name)
         assert 2 <= round(entry.download_bytes / entry.parameters) <= 4

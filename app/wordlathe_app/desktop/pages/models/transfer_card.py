@@ -1,0 +1,74 @@
+"""One model on its way in."""
+
+from typing import Literal, TypeAlias
+
+from PySide6.QtWidgets import QProgressBar
+
+from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.model_control import short_name
+from wordlathe_app.desktop.pages.models.cards import Card, detail, fill
+from wordlathe_app.desktop.widgets.basics import (
+    STRETCH,
+    Action,
+    M,
+    S,
+    button,
+    column,
+    named,
+    restyle,
+    row,
+    tooltip,
+)
+from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.models.pace import Pace
+from wordlathe_engine.progress import Progress
+
+State: TypeAlias = Literal["checking", "checked", "refused", "queued", "running", "paused", "ready"]
+
+_BAR_STEPS = 1000
+
+
+class Transfer(Card):
+    def __init__(self, name: str) -> None:
+        super().__init__(short_name(name), name)
+        self.state: State = "checking"
+        self.job: Job | None = None
+        self.held_bytes = 0
+        self.has_failed = False
+        self.plan, self.status = detail(), detail()
+        self._bar = named(QProgressBar(textVisible=False), "Progress")
+        self._pace, self._progress = Pace(), Progress("")
+        self._actions: list[Action] = []
+        self._buttons = [button("", lambda: self._actions[0]()), button("", lambda: self._actions[1]())]
+        buttons = row(*self._buttons, STRETCH)
+        self.setLayout(column(self.title, self.plan, self._bar, self.status, buttons, spacing=S, margins=M))
+
+    def rename(self, name: str) -> None:
+        self.name = name
+        self.title.setText(short_name(name))
+        self.title.setToolTip(tooltip(name))
+
+    def become(self, state: State, status: str | WordlatheError, actions: dict[str, Action]) -> None:
+        self.state, self._actions = state, list(actions.values())
+        self._pace, self._progress = Pace(), Progress(str(status))
+        self.has_failed = isinstance(status, WordlatheError)
+        restyle(self.status, "role", "danger" if self.has_failed else "small")
+        fill(self.status, str(status))
+        self._bar.setVisible(state in ("checking", "running"))
+        self._bar.setMaximum(0)
+        restyle(self._buttons[0], "role", "primary" if state in ("checked", "ready") else "")
+        for widget, text in zip(self._buttons, (*actions, ""), strict=False):
+            widget.setText(text)
+            widget.setAccessibleName(f"{text} {short_name(self.name)}")
+            widget.setVisible(bool(text))
+
+    def report(self, reports: list[Progress]) -> None:
+        self._progress = reports[-1]
+        self._pace.update(self._progress)
+        self.redraw()
+
+    def redraw(self) -> None:
+        progress = self._progress
+        fill(self.status, f"{progress.stage}\n{self._pace.describe()}".strip())
+        self._bar.setMaximum(_BAR_STEPS if progress.total else 0)
+        self._bar.setValue(_BAR_STEPS * progress.done // max(1, progress.total))

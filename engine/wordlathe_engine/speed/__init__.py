@@ -1,0 +1,1 @@
+"""Measuring a model's speed on this computer, and finding the settings that raise it."""

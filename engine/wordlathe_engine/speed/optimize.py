@@ -1,0 +1,202 @@
+"""Finding the fastest CPU settings for a model, one setting at a time."""
+
+import os
+import platform
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from wordlathe_engine import computer
+from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
+from wordlathe_engine.models.model import Model
+from wordlathe_engine.progress import Cancel, Progress, Work
+from wordlathe_engine.runner import tuning
+from wordlathe_engine.runner.pool import LARGEST_CREW, room_for_replicas
+from wordlathe_engine.runner.survey import CpuSurvey, survey_cpu
+from wordlathe_engine.runner.tuning import VARIABLES, Tuning
+from wordlathe_engine.speed.contest import GIVE_UP_AT, Contestant, Outcome, agrees, duel
+from wordlathe_engine.speed.timing import Workload
+from wordlathe_engine.text.profile import read_profile
+
+BUDGET_S = 180
+ROUND_S = 0.6
+_READ_PER_WRITTEN = 4
+_FEWEST_WRITTEN, _MOST_WRITTEN = 4, 64
+_SCORED_TOKENS = 96
+_START_ALLOWANCE_S = 10  # MKL packs the weights as it loads them.
+
+
+@dataclass(frozen=True)
+class Trial:
+    setting: str
+    value: int | str
+    outcome: Outcome
+    speed_up: float | None
+    """Over the best settings until then."""
+
+    def describe(self) -> str:
+        return _changed(Tuning(), self.setting, self.value).describe()
+
+
+@dataclass(frozen=True)
+class Optimized:
+    model: str
+    compute_type: str
+    tuning: Tuning
+    trials: list[Trial]
+
+    @property
+    def summary(self) -> str:
+        gains = [
+            f"{trial.describe()} ({trial.speed_up:.2f} times as fast"
+            f"{' on long jobs' if trial.setting == 'replicas' else ''})"
+            for trial in self.trials
+            if trial.outcome == "faster"
+        ]
+        untried = sum(trial.outcome == "out of time" for trial in self.trials)
+        found = (
+            f"Gains: {', then '.join(gains)}. Auto now uses {self.tuning.describe()}."
+            if gains
+            else "No other setting was reliably faster, so Auto keeps the defaults."
+        )
+        return found + (f" Time ran out for {untried} of {len(self.trials)} trials." if untried else "")
+
+
+class _Unfinished(Exception):
+    """A duel was settled by something other than speed."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
+def optimize(model: Model, budget_s: float = BUDGET_S, cancel: Cancel | None = None) -> Work[Optimized]:
+    """Remembers the winner. No round begins after `budget_s`. Nothing else should be using the processor."""
+    if not budget_s > 0:
+        raise UsageError(f"Cannot optimize in {budget_s:g} seconds.", "Allow some time.")
+    tuning.require_writable()
+    search = _Search(model, budget_s, cancel or Cancel())
+    try:
+        trials = yield from search.run()
+    finally:
+        search.champion.close()
+    if trials and all(trial.outcome == "out of time" for trial in trials):
+        raise WordlatheError(
+            f"{budget_s:g} seconds were too few to try any setting on {model.name}.",
+            "Allow more with `wordlathe models optimize --seconds`, or optimize a smaller model.",
+        )
+    tuning.remember(model, "auto", search.best)
+    return Optimized(model.name, search.compute_type, search.best, trials)
+
+
+def single_stream_choices(cpu: CpuSurvey, compute_type: str) -> Iterator[tuple[str, int | str]]:
+    """The likeliest to matter first. What the user has fixed in the environment is left alone."""
+    has_mkl = platform.machine().lower() in ("x86_64", "amd64") and sys.platform != "darwin"
+    if has_mkl and not os.environ.get(VARIABLES["back_end"]):
+        yield "back_end", "oneDNN" if cpu.back_ends[compute_type] == "MKL" else "MKL"
+    cores = computer.physical_cores()
+    for threads in dict.fromkeys((cores // 2, cores // 4, cores // 8, computer.logical_cores())):
+        if threads not in (0, cores):
+            yield "threads", threads
+    if not os.environ.get(VARIABLES["instruction_set"]):
+        for name in cpu.instruction_sets[-2:]:
+            if name != cpu.instruction_set:
+                yield "instruction_set", name
+
+
+class _Search:
+    def __init__(self, model: Model, budget_s: float, cancel: Cancel) -> None:
+        self._model, self._cancel = model, cancel
+        self._ends = time.perf_counter() + budget_s
+        self.compute_type = tuning.cpu_compute_type(model, "auto")
+        text = read_profile(model)
+        self._workload = Workload(model, text)
+        prompt = self._workload.prompt(_SCORED_TOKENS)
+        copy = text.target.encode(text.source.decode(prompt))[: len(prompt)]
+        self._scored = prompt, [] if model.kind == "decoder" else copy
+        self._room = room_for_replicas(model)
+        self._round = self._warm_up = self._workload.call(
+            _READ_PER_WRITTEN * _FEWEST_WRITTEN, _FEWEST_WRITTEN
+        )
+        self._start_limit_s = 0.0
+        self._reference: list[float] = []
+        self.best = Tuning()
+        self.champion = self._contestant(self.best)
+
+    def run(self) -> Work[list[Trial]]:
+        yield Progress("Timing the defaults")
+        cpu = yield from survey_cpu(self._cancel)
+        self._calibrate()
+        choices = list(single_stream_choices(cpu, self.compute_type))
+        most = max(1, min(computer.physical_cores(), self._room))
+        usual = min(most, LARGEST_CREW)
+        choices += [("replicas", count) for count in (8, 2, 1) if count <= most and count != usual]
+        trials = []
+        for done, (setting, value) in enumerate(choices):
+            yield Progress(f"Trying {_changed(Tuning(), setting, value).describe()}", done, len(choices))
+            if setting == "replicas" and not self.champion.tuning.replicas:
+                self._crown(self._contestant(replace(self.best, replicas=usual)))
+            challenger = self._contestant(_changed(self.best, setting, value))
+            try:
+                trials.append(trial := Trial(setting, value, *self._challenge(challenger)))
+                if trial.outcome == "faster":
+                    self.best = challenger.tuning
+                    self._crown(challenger)
+            finally:
+                if challenger is not self.champion:
+                    challenger.close()
+        return trials
+
+    def _calibrate(self) -> None:
+        """Size a round to this model and computer, and learn what the defaults compute."""
+        started = time.perf_counter()
+        self.champion.start(self._warm_up)
+        self._reference = self.champion.log_probs(*self._scored)
+        self._start_limit_s = GIVE_UP_AT * (time.perf_counter() - started) + _START_ALLOWANCE_S
+        written = round(_FEWEST_WRITTEN * ROUND_S / self.champion.seconds(self._warm_up))
+        written = min(max(written, _FEWEST_WRITTEN), _MOST_WRITTEN)
+        self._round = self._workload.call(_READ_PER_WRITTEN * written, written)
+
+    def _challenge(self, challenger: Contestant) -> tuple[Outcome, float | None]:
+        def defend() -> float:
+            self._make_way(challenger, self.champion)
+            self.champion.start(self._warm_up)
+            return self.champion.seconds(self._round)
+
+        def attack(limit_s: float) -> float:
+            self._make_way(self.champion, challenger)
+            try:
+                challenger.start(self._warm_up, self._start_limit_s)
+                seconds = challenger.seconds(self._round, limit_s)
+                log_probs[:] = log_probs or challenger.log_probs(*self._scored)
+            except Cancelled:
+                raise
+            except WordlatheError as error:
+                raise _Unfinished("does not run") from error
+            if not agrees(self._reference, log_probs):
+                raise _Unfinished("changes the results")
+            return seconds
+
+        log_probs: list[float] = []
+        try:
+            return duel(defend, attack)
+        except _Unfinished as end:
+            return end.outcome, None
+
+    def _make_way(self, resting: Contestant, working: Contestant) -> None:
+        if time.perf_counter() > self._ends:
+            raise _Unfinished("out of time")
+        if sum(each.tuning.replicas or 1 for each in (resting, working)) > self._room:
+            resting.close()
+
+    def _crown(self, contestant: Contestant) -> None:
+        self.champion.close()
+        self.champion = contestant
+
+    def _contestant(self, settings: Tuning) -> Contestant:
+        return Contestant(self._model, self.compute_type, settings, self._cancel)
+
+
+def _changed(settings: Tuning, setting: str, value: Any) -> Tuning:
+    return replace(settings, **{setting: value})

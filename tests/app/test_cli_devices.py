@@ -1,0 +1,48 @@
+import json
+
+import pytest
+
+from engine.models import tiny_models
+from wordlathe_app.cli import main
+
+
+@pytest.fixture
+def tiny(tmp_path):
+    return str(tiny_models.ready_made(tmp_path / "tiny"))
+
+
+def test_doctor(capsys, home, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_secret")
+    assert main(["doctor", "--json"]) == 0
+    printed = capsys.readouterr().out
+    report = json.loads(printed)
+    assert (report["data_folder"], report["models"]) == (str(home), 0)
+    assert "int8" in report["cpu"]["compute_types"]
+    assert "unknown" not in (report["cpu"]["instruction_set"], *report["cpu"]["back_ends"].values())
+    assert report["cuda"]["usable"] or report["cuda"]["reason"]
+    assert "hf_secret" not in printed
+
+
+def test_doctor_fails_when_no_model_can_run(capsys, monkeypatch):
+    monkeypatch.setenv("CT2_FORCE_CPU_ISA", "AVX9")
+    assert main(["doctor"]) == 1
+    assert "Environment   CT2_FORCE_CPU_ISA=AVX9" in capsys.readouterr().out
+
+
+def test_bench(capsys, tiny):
+    assert main(["bench", "-m", tiny, "--device", "cpu", "--intra-threads", "1", "--json"]) == 0
+    figures = json.loads(capsys.readouterr().out)
+    assert (figures["threads"], figures["prompt_tokens"]) == (1, tiny_models.POSITIONS // 2)
+    for name in ("first_token_s", "stream_tokens_per_s", "reading_tokens_per_s", "samples_tokens_per_s"):
+        assert 0 < figures[name]["low"] <= figures[name]["median"] <= figures[name]["high"]
+    assert main(["bench", "-m", tiny, "--rounds", "1"]) == 0
+    assert "Reading 128 tokens" in capsys.readouterr().out
+    assert main(["bench", "-m", tiny, "--rounds", "0"]) == 2
+
+
+def test_optimize_and_forget(capsys, tiny):
+    assert main(["models", "optimize", tiny]) == 0
+    assert "Auto" in capsys.readouterr().out
+    for expected in (True, False):
+        assert main(["models", "optimize", tiny, "--forget", "--json"]) == 0
+        assert json.loads(capsys.readouterr().out) == {"forgotten": expected}
