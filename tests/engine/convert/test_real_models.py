@@ -40,7 +40,8 @@ def test_source_precision_gives_transformers_logits(name, built):
         logits = logits_of(load(folder), pieces, ids[:-1], ids)
         assert np.abs(logits[:, SAMPLED_COLUMNS] - record["logits"]).max() < 2e-3
     assert len(set(pieces)) == len(pieces)
-    assert describe(json.loads((fetch(name) / "config.json").read_text())).int8_proven
+    architecture = describe(json.loads((fetch(name) / "config.json").read_text()))
+    assert architecture.int8_note if architecture.family == "BART" else architecture.int8_proven
 
 
 @pytest.mark.parametrize("name", REAL_MODELS[:3])

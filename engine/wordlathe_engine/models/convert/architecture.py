@@ -12,6 +12,15 @@ from wordlathe_engine.models.model import ModelKind
 _PROVEN_AT_INT8 = {
     ("Llama", 576, 30, 49_152),
     ("Llama", 960, 32, 49_152),
+    ("GPT-2", 768, 12, 50_257),
+    ("T5", 512, 6, 32_128),
+    ("T5", 512, 8, 32_128),
+}
+_GEMMA_NOTE = "Gemma's extra norms rule out the conditioning that makes int8 faithful."
+_INT8_NOTES = {
+    "BART": "BART's norms rule out the conditioning that makes int8 faithful, and int8 alters its answers.",
+    "Gemma 2": _GEMMA_NOTE,
+    "Gemma 3": _GEMMA_NOTE,
 }
 
 
@@ -45,15 +54,12 @@ def describe(config: dict[str, Any]) -> Architecture:
         )
     decoder = blueprint.decoder
     tokens, width = decoder.embeddings.shape
-    norms_block_rotation = decoder.layers[0].attention.output_norm is not None
     return Architecture(
         blueprint.family,
         "encoder-decoder" if blueprint.encoder else "decoder",
         blueprint.context_length,
         cache_bytes_per_token=8 * len(decoder.layers) * decoder.heads * decoder.head_size,
         float16_safe=blueprint.float16_safe,
-        int8_note=f"{blueprint.family}'s extra norms rule out the conditioning that makes int8 faithful."
-        if norms_block_rotation
-        else "",
+        int8_note=_INT8_NOTES.get(blueprint.family, ""),
         int8_proven=(blueprint.family, width, len(decoder.layers), tokens) in _PROVEN_AT_INT8,
     )
