@@ -1,0 +1,1 @@
+"""Taking the prose out of a file, and putting other prose back in its place."""

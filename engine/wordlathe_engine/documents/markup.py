@@ -1,0 +1,86 @@
+"""Finding what must come through a translation unchanged: tags, code, links, placeholders and emoji."""
+
+import re
+from functools import cache
+from typing import Literal, NamedTuple, TypeAlias, cast
+
+Syntax: TypeAlias = Literal["text", "markdown", "subtitles", "gettext", "docx"]
+# A "word" takes part in the grammar, as a placeholder does. An "ornament" only stands beside it.
+Kind: TypeAlias = Literal["word", "ornament", "open", "close"]
+
+
+class Mark(NamedTuple):
+    start: int
+    end: int
+    kind: Kind
+
+
+# Repeats are bounded, so that a line of unclosed brackets costs linear time.
+_PICTURE = "\U0001f000-\U0001faff\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff"
+_EMOJI = f"(?:[{_PICTURE}]|[^\\s](?=\ufe0f))[{_PICTURE}\ufe0f\u200d\u20e3\U000e0020-\U000e007f]*"
+_URL = r"\b(?:[a-z]{2,9}://|www\.)(?:[^\s<>()\[\]]|\([^\s()]{0,99}\))+(?<![.,;:!?'\"”’*_])"
+_EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+"
+_BRACES = r"\{\{[^{}]{0,200}\}\}|[$%#]?\{[^{}]{0,80}\}"
+_PRINTF = (
+    r"%(?:\(\w{1,60}\)|\d\$)?[-+#0']{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:hh|ll|[hlzjtL])?[a-zA-Z@]"
+)
+_NAMES = r"\$[A-Za-z_]\w*|(?<![\w-])--[a-z][\w-]*|\b[^\W_]{1,40}(?:_[^\W_]+)+"
+_ENTITY = r"&(?:[A-Za-z]\w{1,30}|#\w{1,8});"
+_LABEL = r"(?:[^\[\]]|\[[^\[\]]{0,200}\]){0,500}"
+_DESTINATION = r"\((?:[^()]|\([^()]{0,200}\)){0,2000}\)|\[[^\[\]]{0,200}\]"
+
+Rules: TypeAlias = list[tuple[Kind, str]]
+_TAGS: Rules = [
+    ("ornament", r"<(?:br|hr|img|wbr)\b[^<>]{0,2000}>|<\w[^<>]{0,2000}/>|<!--.{0,2000}?-->"),
+    ("close", r"</[A-Za-z][^<>]{0,40}>"),
+    ("open", r"<[A-Za-z][^<>]{0,2000}>"),
+]
+_EVERYWHERE: Rules = [
+    ("word", f"{_URL}|{_EMAIL}|{_BRACES}|(?<![\\d%]){_PRINTF}|{_NAMES}"),
+    ("ornament", _EMOJI),
+]
+_RULES: dict[Syntax, Rules] = {
+    "text": [("word", r"`[^`]{1,200}`"), *_TAGS],
+    "markdown": [
+        ("word", r"(?<!`)(?P<ticks>`{1,9})(?!`).{1,2000}?(?<!`)(?P=ticks)(?!`)"),
+        ("word", rf"<[a-z]{{2,9}}:[^\s<>]+>|<{_EMAIL}>|\\[!-/:-@\[-`{{-~]|{_ENTITY}"),
+        ("word", r"\$\$[^$]{1,2000}\$\$|\$(?=\S)[^$]{1,200}(?<=\S)\$(?!\d)"),
+        ("ornament", r"\[\^[^\]\s]{1,60}\]:?|^\[[ xX]\](?= )|\[![A-Z]+\]|\{#[\w-]+\}|(?<!\w):[a-z_+]{2,40}:"),
+        ("word", rf"\[{_LABEL}\]\[\]"),
+        ("open", rf"!?\[(?={_LABEL}\](?:{_DESTINATION}))"),
+        ("close", rf"\](?:{_DESTINATION})"),
+        ("word", r"!?\[[^\[\]]{1,200}\]"),  # Its text is the name of a link defined elsewhere.
+        *_TAGS,
+        ("open", r"(?<![^\s(\[>“\"'—/-])(?:\*{1,3}|_{1,3}|~~)(?=[^\s*_~.,;:!?)])"),
+        ("close", r"(?<=\S)(?:\*{1,3}|_{1,3}(?![^\W_])|~~)"),
+    ],
+    "subtitles": [("ornament", r"\{\\[^{}]{0,200}\}|<\d[\d:.]{1,12}>"), ("word", _ENTITY), *_TAGS],
+    "gettext": [("word", rf"%%|{_PRINTF}|%L?\d{{1,2}}(?![\d$.a-z])|\$\d|{_ENTITY}|`[^`]{{1,200}}`"), *_TAGS],
+    "docx": [("ornament", r"<\d+/>"), ("open", r"<\d+>"), ("close", r"</\d+>")],
+}
+
+
+@cache
+def _scanner(syntax: Syntax) -> re.Pattern[str]:
+    rules = _RULES[syntax] + _EVERYWHERE
+    return re.compile("|".join(f"(?P<{kind}_{at}>{rule})" for at, (kind, rule) in enumerate(rules)))
+
+
+def find_marks(text: str, syntax: Syntax) -> list[Mark]:
+    return [
+        Mark(match.start(), match.end(), cast(Kind, str(match.lastgroup).partition("_")[0]))
+        for match in _scanner(syntax).finditer(text)
+    ]
+
+
+def without_marks(text: str, marks: list[Mark], word: str = " ") -> str:
+    """`text` at the same length, with `word` for each character of a word mark and spaces for the others."""
+    parts, at = [], 0
+    for start, end, kind in marks:
+        parts += [text[at:start], (word if kind == "word" else " ") * (end - start)]
+        at = end
+    return "".join(parts) + text[at:]
+
+
+def has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))

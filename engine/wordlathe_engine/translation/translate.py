@@ -1,0 +1,102 @@
+"""Translating many sentences: the first at once, and the rest in large, even batches on every core."""
+
+from collections.abc import Generator, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from math import ceil
+
+from wordlathe_engine.computer import physical_cores
+from wordlathe_engine.documents.markup import Syntax
+from wordlathe_engine.errors import Cancelled
+from wordlathe_engine.options import Values
+from wordlathe_engine.progress import Cancel, Progress
+from wordlathe_engine.runner.pool import LARGEST_CREW, Pool
+from wordlathe_engine.runner.runner import Runner
+from wordlathe_engine.tasks.loaded_model import LoadedModel
+from wordlathe_engine.translation.batch import Batch, Translation
+from wordlathe_engine.translation.conventions import Direction
+from wordlathe_engine.translation.decoding import Decoder, recipe
+from wordlathe_engine.translation.masking import Masker
+
+# Sizes are in characters of source text, times the number of beams.
+_BATCH_SIZE = 12_000
+_LARGE_MODEL_BATCH_SIZE = 4_000
+_LARGE_MODEL_BYTES = 300_000_000
+_AT_ONCE = 400
+_WORTH_MORE_PROCESSES = 6_000
+_BATCHES_PER_STRETCH = 8
+_STAGE = "Translating"
+
+
+@dataclass(frozen=True)
+class Translated:
+    translations: dict[str, Translation]
+    """By source sentence."""
+    progress: Progress
+    notices: list[str]
+    """About the options. Only the first batch has any."""
+
+
+def translate(
+    loaded: LoadedModel,
+    pool: Pool,
+    sentences: Iterable[str],
+    syntax: Syntax,
+    direction: Direction,
+    options: Values,
+    cancel: Cancel,
+) -> Generator[Translated, None, None]:
+    """Yields each batch as it is done. A cancelled job just ends early."""
+    decoder, masker = Decoder(loaded, direction, options, cancel), Masker(loaded.text.source, syntax)
+    stamp, waiting = recipe(loaded, direction, options), list(dict.fromkeys(sentences))
+    done, total = 0, sum(map(len, waiting))
+    width = max(decoder.values["beam_size"], decoder.values["num_hypotheses"])
+
+    def work(batch: list[str], runner: Runner) -> Generator[Translated | None, None, None]:
+        nonlocal done
+        results = yield from Batch(decoder, masker, runner, stamp).translate(batch)
+        notices = [] if done else decoder.notices
+        done += sum(map(len, batch))
+        yield Translated(dict(zip(batch, results, strict=True)), Progress(_STAGE, done, total), notices)
+
+    def begin(batch: list[str], runner: Runner) -> Generator[Translated | None, None, None]:
+        runner.start()  # While it loads, the model that is there already shows the first sentence.
+        yield from work(waiting[:1], pool.main)
+        yield from work(batch, runner)
+
+    is_large = loaded.model.weights_bytes > _LARGE_MODEL_BYTES
+    is_long = total * width * (4 if is_large else 1) >= _WORTH_MORE_PROCESSES
+    if len(waiting) < 2 or total * width <= _AT_ONCE:
+        jobs = [partial(work, waiting)] if waiting else []
+    else:
+        size = (_LARGE_MODEL_BATCH_SIZE if is_large else _BATCH_SIZE) // width
+        first, *rest = plan_batches(waiting[1:], size, min(physical_cores(), LARGEST_CREW) if is_long else 1)
+        jobs = [partial(begin, first), *(partial(work, batch) for batch in rest)]
+    with suppress(Cancelled):
+        yield from pool.spread(jobs, is_long=is_long)
+
+
+def plan_batches(sentences: list[str], size: int, workers: int) -> list[list[str]]:
+    """Batches of equal work and similar sentence lengths, a whole number of them for each worker.
+
+    Sorting stays within a stretch of the document, so that a reader sees it fill in from the top.
+    """
+    count = workers * ceil(sum(map(len, sentences)) / (size * workers))
+    stretches = ceil(count / _BATCHES_PER_STRETCH)
+    shares = workers * ceil(count / (stretches * workers))
+    return [
+        batch
+        for stretch in _deal(sentences, stretches)
+        for batch in _deal(sorted(stretch, key=len, reverse=True), shares)
+    ]
+
+
+def _deal(sentences: list[str], count: int) -> list[list[str]]:
+    """Consecutive shares with about as many characters in each."""
+    shares: list[list[str]] = [[] for _ in range(count)]
+    total, before = sum(map(len, sentences)), 0
+    for sentence in sentences:
+        shares[before * count // total].append(sentence)
+        before += len(sentence)
+    return [share for share in shares if share]
