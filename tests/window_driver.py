@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
-PATIENCE_MS = 300_000
+PATIENCE_MS = 240_000
 
 
 class Driver:

@@ -40,6 +40,7 @@ class Theme(QObject):
         font.setPointSizeF(max(font.pointSizeF(), 10))
         QApplication.setFont(font)
         QApplication.styleHints().colorSchemeChanged.connect(self._apply)
+        self._apply()
 
     def choose(self, choice: str) -> None:
         self.choice = choice if choice in CHOICES else "system"
@@ -50,7 +51,7 @@ class Theme(QObject):
         self._apply()
 
     def colour(self, name: str) -> QColor:
-        return QColor(self._schemes[self.scheme or "light"][name])
+        return QColor(self._schemes[self.scheme][name])
 
     def _apply(self) -> None:
         system = "dark" if QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"

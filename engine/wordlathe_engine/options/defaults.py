@@ -31,6 +31,8 @@ def model_defaults(situation: Situation, chosen: Values) -> dict[str, Any]:
             with contextlib.suppress(UsageError):  # A value outside our limits leaves our default.
                 defaults[name] = OPTIONS[name].check(config[key])
 
+    if not is_decoder:  # Sentences are short, and larger batches translate a document much faster.
+        defaults["max_batch_size"] = 128
     beams = chosen.get("beam_size", defaults["beam_size"])
     wants_sampling = any(name in chosen for name in _SAMPLING.values())
     if not is_decoder or config.get("do_sample") is False or (beams > 1 and not wants_sampling):

@@ -83,7 +83,7 @@ def run_batch(
     started = started or time.perf_counter()
     cached = _cached_length(loaded, runner, members, values)
     if values["min_alternative_expansion_prob"]:
-        values["num_hypotheses"] = yield from _count_alternatives(
+        values["num_hypotheses"] = yield from count_alternatives(
             loaded, runner, members[0], values, cached, cancel
         )
     yield from Execution(loaded, build_call(loaded, members, values, cached), rows, values, started).run(
@@ -126,7 +126,7 @@ def _cached_length(loaded: LoadedModel, runner: Runner, batch: list[Prompt], val
     )
 
 
-def _count_alternatives(
+def count_alternatives(
     loaded: LoadedModel, runner: Runner, prompt: Prompt, values: Values, cached: int, cancel: Cancel
 ) -> Generator[None, None, int]:
     """Applied here, from a one-token trial, because the library crashes when its threshold leaves nothing."""
