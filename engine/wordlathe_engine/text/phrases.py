@@ -44,7 +44,7 @@ class Match(NamedTuple):
 
 
 class SequenceMatcher:
-    """Aho-Corasick over ids. Each id is written as one character, so that the library's positions are ours."""
+    """Aho-Corasick over ids. Each id is written as one character, so the library counts in tokens."""
 
     def __init__(self, patterns: Iterable[tuple[int, Sequence[int]]], vocabulary_size: int) -> None:
         """`patterns` pairs an entry with one spelling of it. Entries may share a spelling."""
@@ -90,7 +90,7 @@ class PhraseMatcher:
         self._matcher = SequenceMatcher(self._patterns(), len(tokenizer.pieces))
 
     def find(self, ids: Sequence[int], whole_words: bool = True) -> list[Match]:
-        """Every occurrence, by position and then longest first. `whole_words` keeps "cat" out of "catalogue"."""
+        """Every occurrence, by position, longest first. `whole_words` keeps "cat" out of "catalogue"."""
         # Where a space is a token of its own, one occurrence is found both with and without it.
         matches = {(match.position + match.length, match.entry): match for match in self._matcher.find(ids)}
         inside_word = cache(lambda at: whole_words and self._is_inside_word(ids, at))
@@ -100,6 +100,12 @@ class PhraseMatcher:
             if not (inside_word(match.position) or inside_word(end))
         ]
         return sorted(kept, key=lambda match: (match.position, -match.length, match.entry))
+
+    def describe_unspellable(self) -> str:
+        if not self.unspellable:
+            return ""
+        more = f" and {len(self.unspellable) - 1:,} more" if len(self.unspellable) > 1 else ""
+        return f"This tokenizer cannot spell “{self.phrases[self.unspellable[0]][:40]}”{more}."
 
     def _patterns(self) -> Iterable[tuple[int, Sequence[int]]]:
         """As `Tokenizer.spellings`, with two encodings a phrase instead of nine."""

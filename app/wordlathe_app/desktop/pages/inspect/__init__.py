@@ -1,0 +1,1 @@
+"""Inspect: one text, with its scores, its tokens and its phrases."""

@@ -1,0 +1,120 @@
+"""The user's phrase lists: choosing, typing, importing and deleting them. They are kept between starts."""
+
+from itertools import count
+from pathlib import Path
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from wordlathe_app.desktop.pages.inspect.view import Task
+from wordlathe_app.desktop.pages.page import DocumentPage
+from wordlathe_app.desktop.settings import Settings
+from wordlathe_app.desktop.widgets.basics import XS, column, icon_button, named, row
+from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_text
+from wordlathe_app.desktop.widgets.text_edit import TextEdit
+from wordlathe_engine.errors import UsageError
+from wordlathe_engine.text.phrases import read_phrases
+
+_FIRST_NAME = "My phrases"
+_FILES = "Phrase lists (*.txt *.csv *.tsv);;All files (*)"
+_TYPING_MS = 250
+
+
+class PhraseLists(QWidget):
+    changed = Signal()
+
+    def __init__(self, page: DocumentPage) -> None:
+        super().__init__()
+        self._page = page
+        self._reading = Task(page, "light")
+        self._store = Settings("phrase-lists", page.workbench.bridge)
+        if self._store.problem:
+            page.show_error(self._store.problem)
+        stored = self._store.get("lists", dict[str, object]())
+        self._lists = {name: text for name, text in stored.items() if isinstance(text, str)}
+        self._name = ""
+        self.names = named(QComboBox(minimumContentsLength=8), "Phrase list")
+        self.names.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.editor = TextEdit(
+            "Phrases",
+            "One phrase on each line. They are highlighted in the text, and kept whole in its tree.",
+        )
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
+        buttons = (
+            icon_button(
+                "plus", "New list", lambda: ask_text(page, "New list", "Its name:", "Create", self.add)
+            ),
+            icon_button(
+                "folder", "Import a list", lambda: ask_file(page, "Import a list", _FILES, self.import_file)
+            ),
+            icon_button("trash", "Delete this list", self._delete),
+        )
+        self.setLayout(column(row(self.names, *buttons, spacing=XS, grow=self.names), self.editor))
+        self._show(self._store.get("chosen", ""))
+        self.names.textActivated.connect(self._show)
+        self.editor.textChanged.connect(self._typing.start)
+        self.editor.refused.connect(page.show_error)
+        self._typing.timeout.connect(self._keep_typed)
+
+    @property
+    def text(self) -> str:
+        """The chosen list, a phrase a line."""
+        self._keep_if_typing()
+        return self._lists[self._name]
+
+    def add(self, name: str, text: str = "") -> None:
+        free = next(each for n in count(1) if (each := f"{name} {n}" if n > 1 else name) not in self._lists)
+        self._lists[free] = text
+        self._show(free)
+
+    def import_file(self, path: Path) -> None:
+        def add(phrases: list[str]) -> None:
+            if phrases:
+                self.add(path.stem, "\n".join(phrases))
+            else:
+                self._page.show_error(UsageError(f"{path.name} has no phrases.", "Put one on each line."))
+
+        self._reading.start(lambda _: read_phrases(path), add)
+
+    def flush(self) -> None:
+        self._keep_if_typing()
+        self._store.flush()
+
+    def _delete(self) -> None:
+        name, text = self._name, self.text
+        del self._lists[name]
+        self._show("")
+        if text:
+            self._page.banner.show_notice(
+                f"Deleted the list “{name}”.", "Undo", lambda: self._restore(name, text)
+            )
+
+    def _restore(self, name: str, text: str) -> None:
+        if self._lists.get(name) == "":
+            del self._lists[name]
+        self.add(name, text)
+
+    def _show(self, name: str) -> None:
+        self._keep_if_typing()
+        self._lists = self._lists or {_FIRST_NAME: ""}
+        self._name = name if name in self._lists else next(iter(self._lists))
+        self.names.clear()
+        self.names.addItems(list(self._lists))
+        self.names.setCurrentIndex(list(self._lists).index(self._name))
+        self.editor.setPlainText(self._lists[self._name])
+        self._typing.stop()
+        self._keep()
+
+    def _keep_if_typing(self) -> None:
+        if self._typing.isActive():
+            self._typing.stop()
+            self._keep_typed()
+
+    def _keep_typed(self) -> None:
+        self._lists[self._name] = self.editor.text()
+        self._keep()
+
+    def _keep(self) -> None:
+        self._store.set("lists", dict(self._lists))
+        self._store.set("chosen", self._name)
+        self.changed.emit()
