@@ -1,0 +1,1 @@
+"""Freezing Wordlathe and packaging it. docs/install.md has the commands."""
