@@ -1,9 +1,10 @@
 """Using the window as a person would."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QApplication
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit
 
-PATIENCE_MS = 240_000
+PATIENCE_MS = 60_000
+FETCH_PATIENCE_MS = 550_000
 
 
 class Driver:
@@ -23,6 +24,7 @@ class Driver:
     def load(self, model, settings):
         self.workbench.options.set(settings)
         self.workbench.models.load(model)
+        self.qtbot.waitUntil(lambda: not self.workbench.models.wanted, timeout=FETCH_PATIENCE_MS)
         self.settle()
         assert self.workbench.models.loaded, self.window.notices.model.message.text()
 
@@ -36,6 +38,7 @@ class Driver:
 
     def button(self, name, within=None):
         """The last visible button with this accessible name."""
+        QApplication.processEvents()
         buttons = (within or self.window).findChildren(QAbstractButton)
         found = [button for button in buttons if button.accessibleName() == name and button.isVisible()]
         assert found, f"no visible button is called {name!r}"
@@ -48,6 +51,12 @@ class Driver:
 
     def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
         self.qtbot.keyClick(QApplication.focusWidget() or self.window, key, modifier)
+
+    def answer(self, text):
+        """Type into the open dialog and press Enter."""
+        field = self.dialog().findChild(QLineEdit)
+        self.qtbot.keyClicks(field, text)
+        self.qtbot.keyClick(field, Qt.Key.Key_Return)
 
     def dialog(self):
         self.until(QApplication.activeModalWidget)

@@ -12,7 +12,7 @@ from wordlathe_engine import computer, paths
 from wordlathe_engine.child import ChildDied
 from wordlathe_engine.errors import Cancelled, WordlatheError
 from wordlathe_engine.models import sizes
-from wordlathe_engine.models.library import Library
+from wordlathe_engine.models.library import Library, Unfinished
 from wordlathe_engine.models.sizes import format_bytes
 from wordlathe_engine.progress import Cancel, Progress, Work
 from wordlathe_engine.runner import survey, tuning
@@ -59,6 +59,7 @@ class Diagnosis:
     free_disk_bytes: int | None = None
     models: int = 0
     models_bytes: int = 0
+    unfinished: list[Unfinished] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
     def text(self) -> str:
@@ -69,7 +70,8 @@ class Diagnosis:
         yield "Auto uses", "the GPU, for a model that fits" if self.cuda.usable else "the CPU"
         yield "Wordlathe", self.wordlathe
         yield "System", self.system
-        yield "Libraries", ", ".join(f"{name} {version}" for name, version in self.libraries.items())
+        for number, (name, version) in enumerate(self.libraries.items()):
+            yield "" if number else "Libraries", f"{name} {version}"
         yield "Processor", f"{self.processor}, {self.cores} core{'s' * (self.cores > 1)}"
         yield "Memory", _free_of(self.free_memory_bytes, self.memory_bytes)
         if cpu := self.cpu:
@@ -86,6 +88,8 @@ class Diagnosis:
         room = "" if self.free_disk_bytes is None else f" ({format_bytes(self.free_disk_bytes)} free)"
         yield "Data folder", self.data_folder + room
         yield "Models", f"{self.models} installed, in {format_bytes(self.models_bytes)}"
+        for model in self.unfinished:
+            yield "Unfinished", f"{model.name}, in {format_bytes(model.disk_bytes)}"
         yield from (("Environment", f"{name}={value}") for name, value in self.environment.items())
 
     def _cuda_lines(self) -> Iterator[tuple[str, str]]:
@@ -165,10 +169,7 @@ def _examine_folders(found: Diagnosis, library: Library) -> None:
     found.free_disk_bytes = sizes.free_disk(library.folder)
     installed = library.installed()
     found.models, found.models_bytes = len(installed), sum(model.disk_bytes for model in installed)
-    found.problems += [
-        f"{model.name} is not ready and holds {format_bytes(model.disk_bytes)}. Pull or remove it."
-        for model in library.unfinished()
-    ]
+    found.unfinished = library.unfinished()
 
 
 @contextlib.contextmanager

@@ -143,7 +143,7 @@ def test_models_presets_and_references(smol):
     cases = [Case("translate English to German: Good morning.", "Guten Morgen.")]
     table, _ = run(smol, sweep_of(cases, [f"model={SMOL},{T5},/no/such/folder", "preset=Precise,Creative"]))
     chrf = [summary.metrics["chrf"].mean for summary in table.summaries()[:4]]
-    assert max(chrf[:2]) < 50 < min(chrf[2:])
+    assert max(chrf[:2]) < 30 and chrf[2] == 100
     assert "/no/such/folder" in table.results[Cell(5, 0, 0)].problem
     assert smol.loaded.model.name == SMOL
 
@@ -152,7 +152,7 @@ def test_a_search_reports_the_same_mean_log_probability_as_a_stream(smol):
     table, _ = run(
         smol,
         sweep_of(
-            [Case("The capital of France")],
+            [Case("one two three four five")],
             ["beam_size=1,2"],
             options=GREEDY | {"max_length": 2, "length_penalty": 2},
         ),

@@ -67,6 +67,11 @@ def test_a_word_is_spelled_with_and_without_its_space(tokenizer):
     assert {tokenizer.decode(start + ids) for ids in tokenizer.spellings("dog")} >= {"(dog", "( dog"}
 
 
+@pytest.mark.parametrize("text", ["es jump", " jumps", "\n\nNext"])
+def test_text_that_is_continued_gains_no_space(tokenizer, text):
+    assert tokenizer.decode(tokenizer.encode("the fox") + tokenizer.encode_joined(text)) == f"the fox{text}"
+
+
 def test_both_of_t5s_tokenizer_files_agree(t5):
     folder, from_json = t5.loaded.model.folder, t5.loaded.text.source
     from_model = SentencePieceTokenizer(folder / "spiece.model", from_json.pieces, ["<extra_id_0>"])

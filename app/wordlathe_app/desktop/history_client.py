@@ -1,11 +1,13 @@
 """History, used from the main thread by way of the "disk" lane."""
 
+import contextlib
 from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from wordlathe_app.desktop.bridge import Bridge, Job
+from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.history.records import Contents
 from wordlathe_engine.history.store import History
 
@@ -48,7 +50,7 @@ class HistoryClient(QObject):
                 self._newest = newest
                 self.changed.emit()
 
-        return self.read(lambda history: self._write(history, contents), announce)
+        return self.read(lambda _: self._write(contents), announce)
 
     def delete(self, id: str, on_deleted: Callable[[Contents], object]) -> None:
         def erase(history: History) -> Contents:
@@ -60,14 +62,19 @@ class HistoryClient(QObject):
 
     def close(self) -> None:
         """Call it once the bridge has closed."""
+        with contextlib.suppress(WordlatheError):  # It was reported when it first failed.
+            self._write_unsaved()
         self._history.close()
 
-    def _write(self, history: History, contents: Contents) -> None:
+    def _write(self, contents: Contents) -> None:
         id = contents.document.id
         if earlier := self._unsaved.get(id):
             parts = {part.id: part for part in (*earlier.parts, *contents.parts)}
             contents = Contents(contents.document, list(parts.values()), earlier.runs | contents.runs)
         self._unsaved[id] = contents
+        self._write_unsaved()
+
+    def _write_unsaved(self) -> None:
         for waiting in list(self._unsaved):
-            history.save(self._unsaved[waiting])
+            self._history.save(self._unsaved[waiting])
             del self._unsaved[waiting]

@@ -39,10 +39,15 @@ class ModelControl(QObject):
         self._job: Job | None = None
         self._held: list[Job] = []
 
+    @property
+    def serving(self) -> str:
+        """The model that a job started now will run on. Empty while that is not certain."""
+        is_switching = self._job is not None and self._job.lane == "model"
+        return self.loaded.model.name if self.loaded and not is_switching else ""
+
     def load(self, reference: str, *, fetch: bool = True) -> None:
         """The present model stays usable until the new one is on disk."""
-        if self._job:
-            self._job.drop()
+        self._supersede()
         settings, reports = dict(self._load_settings()), list[Progress]()
 
         def report(events: list[Progress]) -> None:
@@ -85,8 +90,7 @@ class ModelControl(QObject):
             if then:
                 then()
 
-        if self._job:
-            self._job.drop()
+        self._supersede()
         self._bridge.cancel_lane("model")
         self._bridge.start(Job("model", lambda _: self.engine.close(), on_result=done, on_error=done))
 
@@ -111,6 +115,15 @@ class ModelControl(QObject):
             self.installed_changed.emit()
 
         self._bridge.start(Job("library", lambda _: self.engine.library.installed(), on_result=show))
+
+    def _supersede(self) -> None:
+        def follow_engine(_: object) -> None:  # It may have unloaded the old model, or loaded its own.
+            self.loaded = self.engine.loaded
+            self.changed.emit()
+
+        if job := self._job:
+            job.cancel.set()
+            job.on_events, job.on_result, job.on_error = (lambda _: None), follow_engine, follow_engine
 
     def _begin(self, job: Job) -> None:
         job.on_error = self._fail

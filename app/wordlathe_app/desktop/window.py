@@ -1,6 +1,6 @@
 """The main window. It only places the parts and passes messages between them."""
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter
 
@@ -59,6 +59,11 @@ class MainWindow(QMainWindow):
     def search_options(self) -> None:
         self.header.options_toggle.setChecked(True)
         self.panel.search.setFocus()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.sidebar.history.refresh()  # The command line may have added to it.
+        super().changeEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         for page in self.stack.pages.values():

@@ -14,7 +14,7 @@ _LIBRARY_DEFAULTS = {
     **dict.fromkeys(("patience", "num_hypotheses", "length_penalty", "repetition_penalty"), 1),
     **dict.fromkeys(("sampling_topk", "sampling_topp", "sampling_temperature"), 1),
     **dict.fromkeys(("no_repeat_ngram_size", "min_length", "coverage_penalty", "prefix_bias_beta"), 0),
-    **dict.fromkeys(("disable_unk", "return_alternatives", "return_scores", "return_logits_vocab"), False),
+    **dict.fromkeys(("return_alternatives", "return_scores", "return_logits_vocab"), False),
     **dict.fromkeys(("use_vmap", "return_attention", "return_end_token"), False),
 }
 _LISTENER = """

@@ -18,7 +18,6 @@ _AS_THEY_ARE = (
     "length_penalty",
     "repetition_penalty",
     "no_repeat_ngram_size",
-    "disable_unk",
     "return_logits_vocab",
     "return_alternatives",
     "sampling_topk",
@@ -78,6 +77,8 @@ def build_call(loaded: LoadedModel, prompts: Sequence[Prompt], values: Values, c
     first, target = prompts[0], loaded.text.target
     extra_ends = [token for entry in values["end_token"] for token in target.single_tokens(entry)]
     banned = [ids for entry in values["suppress_sequences"] for ids in target.spellings(entry)]
+    if values["disable_unk"] and target.unknown_id is not None:
+        banned.append([target.unknown_id])  # The library's own switch writes out of bounds for some models.
     arguments: dict[str, Any] = {name: values[name] for name in _AS_THEY_ARE} | {
         "end_token": list(dict.fromkeys(loaded.text.end_ids + first.end_ids + extra_ends)) or None,
         "suppress_sequences": loaded.text.never_written + banned or None,

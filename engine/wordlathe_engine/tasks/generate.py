@@ -75,6 +75,12 @@ def run_batch(
     members = list(batch.values())
     values = {**values, "stop": list(dict.fromkeys([*values["stop"], *members[0].stops]))}
     rows = [Row(index, prompt.text, notices + prompt.notices) for index, prompt in batch.items()]
+    if values["min_alternative_expansion_prob"]:
+        yield from _until_cancelled(runner.ready(members[0].ids), cancel)
+        cached = _cached_length(loaded, runner, members, values)
+        values["num_hypotheses"] = yield from count_alternatives(
+            loaded, runner, members[0], values, cached, cancel
+        )
     for row, prompt in zip(rows, members, strict=True):
         yield Started(
             row.index, prompt, values["num_hypotheses"], values["seed"], why_not_streamed(values), row.notices
@@ -82,10 +88,6 @@ def run_batch(
     yield from _until_cancelled(runner.ready(members[0].ids), cancel)
     started = started or time.perf_counter()
     cached = _cached_length(loaded, runner, members, values)
-    if values["min_alternative_expansion_prob"]:
-        values["num_hypotheses"] = yield from count_alternatives(
-            loaded, runner, members[0], values, cached, cancel
-        )
     yield from Execution(loaded, build_call(loaded, members, values, cached), rows, values, started).run(
         runner, cancel
     )

@@ -123,9 +123,9 @@ def _chat_prompt(
 
 def _continued_ids(loaded: LoadedModel, continued: str | Sequence[int]) -> list[int]:
     target = loaded.text.target
-    return (
-        target.encode_literally(continued) if isinstance(continued, str) else _checked_ids(target, continued)
-    )
+    if isinstance(continued, str):
+        return (target.encode_joined if loaded.is_decoder else target.encode_literally)(continued)
+    return _checked_ids(target, continued)
 
 
 def _checked_ids(tokenizer: Tokenizer, ids: Sequence[int]) -> list[int]:

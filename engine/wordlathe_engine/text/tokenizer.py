@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 
@@ -59,13 +59,19 @@ class Tokenizer(ABC):
             return [[self.specials[text]]]
         bare = text.lstrip(" ") or text
         found = [self.encode(form) for form in (text, f" {bare}", bare)]
-        # SentencePiece puts a space before any text, so reach the joined form through an anchor.
-        for anchor in "\n(0":
-            start, joined = self.encode(anchor), self.encode(anchor + bare)
-            if start and joined[: len(start)] == start:
-                found.append(joined[len(start) :])
-        distinct = dict.fromkeys(map(tuple, found))
+        distinct = dict.fromkeys(map(tuple, [*found, *self._joined_forms(bare)]))
         return [list(ids) for ids in distinct if ids and self.unknown_id not in ids]
+
+    def encode_joined(self, text: str) -> list[int]:
+        """Like `encode_literally`, for text that carries straight on from earlier tokens."""
+        return next(self._joined_forms(text), None) or self.encode_literally(text)
+
+    def _joined_forms(self, text: str) -> Iterator[list[int]]:
+        """SentencePiece puts a space before any text, so encode it after an anchor and drop that."""
+        for anchor in "\n(0":
+            start, joined = self.encode(anchor), self.encode_literally(anchor + text)
+            if start and joined[: len(start)] == start:
+                yield joined[len(start) :]
 
     def single_tokens(self, text: str) -> list[int]:
         return [ids[0] for ids in self.spellings(text) if len(ids) == 1]

@@ -173,7 +173,7 @@ def test_search_rename_delete_and_undo_in_the_sidebar(app, page):
     assert shown(page)[0] == "Tell me about the Danube."
 
     sidebar.list.actions()[0].trigger()
-    app.qtbot.keyClicks(app.dialog().focusWidget(), "Rivers\r")
+    app.answer("Rivers")
     app.until(lambda: sidebar.listings[0].title == "Rivers")
     sidebar.list.actions()[-1].trigger()
     app.until(lambda: not sidebar.listings)

@@ -106,7 +106,7 @@ def test_presets_are_chosen_saved_and_become_a_models_default(app):
     assert bar.current is None
     bar.menu.aboutToShow.emit()
     bar.menu.actions()[0].trigger()
-    app.qtbot.keyClicks(app.dialog().focusWidget(), "Mine\r")
+    app.answer("Mine")
     app.until(lambda: bar.box.currentText() == "Mine")
     bar.menu.aboutToShow.emit()
     bar.menu.actions()[1].trigger()

@@ -23,6 +23,7 @@ from wordlathe_app.desktop.widgets.basics import (
 )
 from wordlathe_app.desktop.widgets.dialogs import ask_folder, ask_text
 from wordlathe_app.desktop.workbench import Workbench
+from wordlathe_engine.models.sizes import format_bytes
 
 _NAME_WIDTH = 240
 
@@ -66,6 +67,11 @@ class Header(QFrame):
         if used is not None and loaded:
             self.meter.setText(f"{used:,} / {loaded.context_length:,} tokens")
             restyle(self.meter, "role", "danger" if used >= loaded.context_length else "small")
+            if pool := self._models.engine.pool:
+                cached, budget = map(format_bytes, (pool.main.cache.used_bytes, pool.main.cache.budget_bytes))
+                self.meter.setToolTip(
+                    f"How full the model's context is. The prompt cache holds {cached} of {budget}."
+                )
             self._bar.setMaximum(loaded.context_length)
             self._bar.setValue(min(used, loaded.context_length))
 

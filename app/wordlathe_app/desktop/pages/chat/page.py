@@ -171,12 +171,12 @@ class ChatPage(DocumentPage):
         return self._takes[id]
 
     def _request(self, question: Part, origin: Take) -> Request:
-        loaded, options = self.workbench.models.loaded, self.lens.recording(self.workbench.options.generation)
+        options = self.lens.recording(self.workbench.options.generation)
         messages = as_messages(
             self.setup.system.text(), [*self.conversation.path_to(question.parent), question]
         )
         return Request(
-            messages, options, origin.continued_by(loaded.model.name if loaded else ""), self.setup.template
+            messages, options, origin.continued_by(self.workbench.models.serving), self.setup.template
         )
 
     def _coming_request(self) -> Request | None:
@@ -222,7 +222,7 @@ class ChatPage(DocumentPage):
     def _finish(self, run: Run) -> None:
         assert self._plan
         run_id = self.record(run)
-        for result, id in enumerate(self._replies[: len(run.outputs)]):
+        for result, id in enumerate(self._replies):
             self._put_take(
                 replace(self.conversation.parts[id], run=run_id), self._plan.origin.extended(run, result)
             )

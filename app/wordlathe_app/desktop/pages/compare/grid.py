@@ -37,18 +37,10 @@ def caption(table: Table, cell: Cell) -> str:
     result = table.results.get(cell)
     if result is None or result.problem:
         return ""
-    difference = table.first_difference(cell)
-    if result.same_as:
-        facts = [f"equivalent to {table.label(result.same_as)}"]
-    elif len(table.sweep.settings) == 1:
-        facts = []
-    elif cell.setting == table.baseline:
-        facts = ["baseline"]
-    else:
-        facts = [] if difference is None else [f"differs at character {difference + 1}"]
+    facts = [f"Equivalent to {table.label(result.same_as)}"] if result.same_as else []
     ordered = sorted((name for name in METRICS if name in result.metrics), key=lambda name: name != "chrf")
     return " · ".join(
-        [*(_CAPTIONS[name].format(show_metric(name, result.metrics[name])) for name in ordered), *facts]
+        [*facts, *(_CAPTIONS[name].format(show_metric(name, result.metrics[name])) for name in ordered)]
     )
 
 
@@ -87,7 +79,10 @@ class CellModel(QAbstractTableModel):
     ) -> Any:
         sweep, is_row = self.table.sweep, orientation == Qt.Orientation.Vertical
         if is_row == self._by_setting:
-            text = sweep.label(section).replace(" · ", "\n" if is_row else " · ")
+            is_baseline = section == self.table.baseline and len(sweep.settings) > 1
+            text = (sweep.label(section) + " · (baseline)" * is_baseline).replace(
+                " · ", "\n" if is_row else " · "
+            )
         else:
             text = (
                 " ".join(sweep.cases[section // sweep.samples].prompt[:300].split())

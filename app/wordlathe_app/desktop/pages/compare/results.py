@@ -141,6 +141,8 @@ class Results(QWidget):
     def _make_baseline(self) -> None:
         table, cell = self._selected()
         table.baseline = cell.setting
+        for header in (self.grid.horizontalHeader(), self.grid.verticalHeader()):
+            header.headerDataChanged(header.orientation(), 0, header.count() - 1)
         self.refresh()
         self.baseline_changed.emit()
 

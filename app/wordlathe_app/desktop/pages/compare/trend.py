@@ -11,6 +11,7 @@ from wordlathe_engine.comparison.metrics import METRICS, show_metric
 from wordlathe_engine.comparison.table import Summary
 
 _NAMES = list(METRICS)
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _AXIS_WIDTH, _LABEL_WIDTH = 48, 70
 
 
@@ -27,7 +28,7 @@ class _Row(QTreeWidgetItem):
         )
         self.summary = summary
         for at in range(len(_NAMES)):
-            self.setTextAlignment(at + 1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            self.setTextAlignment(at + 1, _RIGHT)
 
     def __lt__(self, other: QTreeWidgetItem) -> bool:
         assert isinstance(other, _Row)
@@ -107,6 +108,8 @@ class Trend(QWidget):
         self.table.setRootIsDecorated(False)
         self.table.setUniformRowHeights(True)
         self.table.setHeaderLabels(["Setting", *(title for title, _ in METRICS.values())])
+        for at in range(len(METRICS)):
+            self.table.headerItem().setTextAlignment(at + 1, _RIGHT)
         self.table.header().setStretchLastSection(False)
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)

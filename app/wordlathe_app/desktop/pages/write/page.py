@@ -144,8 +144,8 @@ class WritePage(DocumentPage):
         )
 
     def _request(self, prompt: str, origin: Take) -> Request:
-        loaded, options = self.workbench.models.loaded, self.lens.recording(self.workbench.options.generation)
-        return Request(prompt, options, origin.continued_by(loaded.model.name if loaded else ""))
+        options = self.lens.recording(self.workbench.options.generation)
+        return Request(prompt, options, origin.continued_by(self.workbench.models.serving))
 
     def _coming_request(self) -> Request | None:
         if self.generation.is_running:
@@ -166,7 +166,8 @@ class WritePage(DocumentPage):
         self._plan = plan
         self.banner.hide()
         self.generation.start(request, after=self.save())
-        self.editor.setFocus() if self.toolbar.go.hasFocus() else None
+        if self.toolbar.go.hasFocus():  # It is about to give way to Stop.
+            self.editor.setFocus()
         self._show_state()
 
     def _begin(self, started: Started) -> None:
@@ -195,13 +196,10 @@ class WritePage(DocumentPage):
 
     def _finish(self, run: Run) -> None:
         sheet, run_id = self.sheet, self.record(run)
-        written, unused = sheet.shown[: len(run.outputs)], sheet.shown[len(run.outputs) :]
+        written = sheet.shown
         for result, version in enumerate(written):
             version.take, version.run = version.origin.extended(run, result), run_id
             self.touch(sheet.passage.part(version))
-        if unused:  # Fewer alternatives were likely enough than were asked for.
-            sheet.passage.versions = [each for each in sheet.passage.versions if each not in unused]
-            sheet.show_versions(written)
         if (same := self._first_difference()) is not None:
             change = (
                 "The same text" if same == len(written[0].take.ids) else f"It differs from token {same + 1}"
@@ -224,8 +222,7 @@ class WritePage(DocumentPage):
 
     def _use(self, version: Version) -> None:
         if not self.generation.is_running:
-            if self.sheet.passage.inline or self.editor.text() == self.sheet.passage.prompt:
-                self.sheet.show_versions([version])
+            self.sheet.show_versions([version])
             self._plan, self._live_version = _Plan("", Take()), None
             self.touch()
             self._settle()
@@ -285,6 +282,8 @@ class WritePage(DocumentPage):
         )
         bar.undo.setEnabled(not running and self.editor.document().isUndoAvailable())
         bar.redo.setEnabled(not running and self.editor.document().isRedoAvailable())
+        for card in sheet.results.cards:  # Using one after an edit would undo the edit.
+            card.use.setEnabled(not running and self._last_origin() is not None)
         versions = sheet.passage.versions
         bar.stepper.show_position(*((versions.index(current), len(versions)) if current else (0, 0)))
         if not (running and self._plan.compare_with):

@@ -16,6 +16,7 @@ from wordlathe_engine.text.tokenizer import Tokenizer
 
 SHOWN = 20
 _TOKEN, _BAR, _MODEL, _DRAWN = range(4)
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _VISIBLE_SPACE = str.maketrans({" ": "·", "\n": "↵", "\t": "⇥", "\r": "␍"})
 
 
@@ -44,7 +45,7 @@ class CandidateBars(QTreeWidget):
         for column, width in ((_TOKEN, 150), (_MODEL, 115), (_DRAWN, 130)):
             self.setColumnWidth(column, width)
         for column in (_MODEL, _DRAWN):
-            self.headerItem().setTextAlignment(column, Qt.AlignmentFlag.AlignRight)
+            self.headerItem().setTextAlignment(column, _RIGHT)
         self.itemActivated.connect(self.choose_current)
 
     def show_chances(self, chances: list[Chance], written: int | None, tokenizer: Tokenizer) -> None:
@@ -78,7 +79,7 @@ class CandidateBars(QTreeWidget):
         item = QTreeWidgetItem(self)
         item.setFont(_TOKEN, code_font())
         for column in (_MODEL, _DRAWN):
-            item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            item.setTextAlignment(column, _RIGHT)
         return item
 
 

@@ -38,7 +38,7 @@ class LensPanel(QFrame):
         self.title = ElidedLabel(role="heading")
         self.summary = label(role="small", wrap=True)
         self.bars = CandidateBars()
-        self.bars.setFixedHeight(self.fontMetrics().lineSpacing() * 9)
+        self.bars.setFixedHeight(self.fontMetrics().lineSpacing() * 11)
         self.bars.chosen.connect(self._branch)
         self._branch_button = button("Branch from the selected candidate", self.bars.choose_current, "link")
         self.bars.currentItemChanged.connect(lambda item: self._branch_button.setVisible(item is not None))
@@ -87,6 +87,8 @@ class LensPanel(QFrame):
         self.title.setText("  —  ".join(facts))
         if token.candidates:
             self._show(token.candidates)
+            return
+        if not self._workbench.models.serving:
             return
         self.summary.setText("Its candidates were not kept. Working them out again…")
         engine, asked = self._workbench.models.engine, replace(request, continued=take.ids[:index])
