@@ -109,7 +109,7 @@ def main():
                 f"{size} sentences: {our_s:.1f} s, the first after {first_s:.2f} s (target 1)\n"
                 f"  loop, scaled from {LOOP_SAMPLE}: {loop_s:.1f} s, {loop_s / our_s:.1f}x (target 15)\n"
                 f"  batches of 32: {batch_s:.1f} s, {batch_s / our_s:.2f}x (target 1.5)\n"
-                f"  chrF against float32, first {QUALITY_SAMPLE}: {our_chrf:.1f}; stock int8 {stock_chrf:.1f}",
+                f"  chrF against float32, on {QUALITY_SAMPLE}: {our_chrf:.1f}; stock int8 {stock_chrf:.1f}",
                 flush=True,
             )
 

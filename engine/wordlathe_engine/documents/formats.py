@@ -1,5 +1,6 @@
 """Choosing a file's format, and reading it."""
 
+import re
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -27,14 +28,14 @@ FORMATS = {
     "docx": Format("word", "Word", (".docx",)),
 }
 # Read as plain text, these would come out with their structure translated.
-_OTHER_FORMATS = frozenset(
-    ".ass .csv .doc .epub .htm .html .json .odt .pdf .pptx .rtf .ssa .tex .xlf .xliff .xlsx .xml .yaml .yml".split()  # noqa: SIM905
+_OTHER_FORMATS = re.compile(
+    r"\.(ass|ssa|csv|doc|epub|html?|json|odt|pdf|pptx|rtf|tex|xlf|xliff|xlsx|xml|ya?ml)"
 )
 
 
 def format_of(path: Path) -> str:
     suffix = path.suffix.lower()
-    if suffix in _OTHER_FORMATS:
+    if _OTHER_FORMATS.fullmatch(suffix):
         raise UsageError(
             f"{path.name} cannot be translated: {suffix} files are not supported.",
             "Save it as text, Markdown, SRT, WebVTT, PO or DOCX.",

@@ -131,7 +131,7 @@ def _rewrite(message: _Message, rewrites: Rewrites) -> str:
     text = splice(message.text, message.spans, [each and each.text for each in own])
     if not message.accelerator:
         return text
-    sign, letter = message.accelerator
+    sign, letter = list(message.accelerator)
     prose = without_marks(text, find_marks(text, "gettext"))
     found = re.search(re.escape(letter), prose, re.IGNORECASE) or re.search(r"[^\W\d_]", prose)
     return text[: found.start()] + sign + text[found.start() :] if found else f"{text} ({sign}{letter})"

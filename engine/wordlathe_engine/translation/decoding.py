@@ -6,7 +6,7 @@ import time
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 from math import exp
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from wordlathe_engine.errors import Cancelled, PromptTooLong
 from wordlathe_engine.options import Values
@@ -15,7 +15,7 @@ from wordlathe_engine.runner.runner import Runner
 from wordlathe_engine.tasks.calls import build_call, group_into_batches
 from wordlathe_engine.tasks.events import Finished
 from wordlathe_engine.tasks.execution import Execution, Row
-from wordlathe_engine.tasks.generate import _count_alternatives, settle_options
+from wordlathe_engine.tasks.generate import count_alternatives, settle_options
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.prompt import Prompt
 from wordlathe_engine.tasks.run import Output
@@ -26,7 +26,6 @@ Waiting: TypeAlias = Generator[None, None, T]
 
 # Models were trained on sentences, and leave out more and more of anything longer.
 LONGEST_PART = 96
-_ROWS_IN_A_BATCH = 128
 _CUT_PLACES = tuple(map(re.compile, (r"[.!?;:]\s|[。；：]|\s[—–]\s|—", r",\s|[，、]", r"\s", r"\D")))
 
 
@@ -52,9 +51,8 @@ class Decoder:
             self.notices.append("return_logits_vocab: A translation does not keep each step's candidates.")
         # "<unk>" is no use to a reader, and the next best token usually spells the word another way.
         bans_unknown = loaded.text.target.unknown_id is not None and not values["replace_unknowns"]
-        self.values = values | {
+        self.values: dict[str, Any] = values | {
             "disable_unk": bans_unknown and options.get("disable_unk", True),
-            "max_batch_size": options.get("max_batch_size", _ROWS_IN_A_BATCH),
             "return_scores": True,
             "return_logits_vocab": False,
             "return_attention": False,
@@ -107,7 +105,7 @@ class Decoder:
                 ample = 3 * len(members[-1].ids) + 16 + len(own["target_prefix"])
                 own["max_length"] = max(own["min_length"], min(own["max_length"], ample))
             if own["min_alternative_expansion_prob"]:
-                counting = _count_alternatives(loaded, runner, members[0], own, 0, self._cancel)
+                counting = count_alternatives(loaded, runner, members[0], own, 0, self._cancel)
                 own["num_hypotheses"] = yield from counting
             # Reporting each token would keep a core busy, and only whole sentences are shown.
             call = replace(build_call(loaded, members, own, 0), stream=False, lockstep=False)

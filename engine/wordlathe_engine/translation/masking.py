@@ -214,7 +214,7 @@ def _write(nodes: list[_Node], masked: Masked, brackets: list[str]) -> None:
                 following = nodes[at + 1] = following[end.end() :]
             masked.text += before
             if brackets:
-                left, right = brackets.pop(0)
+                left, right = list(brackets.pop(0))
                 masked.brackets |= {left: node.opening, right: node.closing}
                 masked.text += left
                 if isinstance(inside[0], str):

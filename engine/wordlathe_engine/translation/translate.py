@@ -1,5 +1,6 @@
 """Translating many sentences: the first at once, and the rest in large, even batches on every core."""
 
+from bisect import bisect_left
 from collections.abc import Generator, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,12 +21,15 @@ from wordlathe_engine.translation.decoding import Decoder, recipe
 from wordlathe_engine.translation.masking import Masker
 
 # Sizes are in characters of source text, times the number of beams.
-_BATCH_SIZE = 12_000
+_BATCH_SIZE = 10_000
 _LARGE_MODEL_BATCH_SIZE = 4_000
 _LARGE_MODEL_BYTES = 300_000_000
 _AT_ONCE = 400
 _WORTH_MORE_PROCESSES = 6_000
 _BATCHES_PER_STRETCH = 8
+_ROW_COST = 25
+# A batch takes as many steps as its longest sentence, and an empty step costs as much as this many rows.
+_STEP_COST = 10
 _STAGE = "Translating"
 
 
@@ -82,21 +86,32 @@ def plan_batches(sentences: list[str], size: int, workers: int) -> list[list[str
 
     Sorting stays within a stretch of the document, so that a reader sees it fill in from the top.
     """
-    count = workers * ceil(sum(map(len, sentences)) / (size * workers))
+    count = ceil(sum(map(_work, sentences)) / size)
     stretches = ceil(count / _BATCHES_PER_STRETCH)
     shares = workers * ceil(count / (stretches * workers))
     return [
         batch
-        for stretch in _deal(sentences, stretches)
-        for batch in _deal(sorted(stretch, key=len, reverse=True), shares)
+        for stretch in _deal(sentences, stretches, 0)
+        for batch in _deal(sorted(stretch, key=len, reverse=True), shares, _STEP_COST)
     ]
 
 
-def _deal(sentences: list[str], count: int) -> list[list[str]]:
-    """Consecutive shares with about as many characters in each."""
-    shares: list[list[str]] = [[] for _ in range(count)]
-    total, before = sum(map(len, sentences)), 0
-    for sentence in sentences:
-        shares[before * count // total].append(sentence)
-        before += len(sentence)
-    return [share for share in shares if share]
+def _work(sentence: str) -> int:
+    return len(sentence) + _ROW_COST
+
+
+def _deal(sentences: list[str], count: int, step_cost: int) -> list[list[str]]:
+    """At most `count` consecutive shares, the largest as small as it can be."""
+
+    def fill(limit: int) -> list[list[str]]:
+        shares, room = list[list[str]](), 0
+        for sentence in sentences:
+            if room < _work(sentence):
+                shares.append([])
+                room = limit - step_cost * len(sentence)
+            shares[-1].append(sentence)
+            room -= _work(sentence)
+        return shares
+
+    limits = range((step_cost + 1) * sum(map(_work, sentences)))
+    return fill(bisect_left(limits, True, key=lambda limit: len(fill(limit)) <= count))

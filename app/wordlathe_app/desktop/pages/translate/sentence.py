@@ -1,0 +1,269 @@
+"""Correcting one sentence, with the model's help."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QTextCursor
+from PySide6.QtWidgets import QFrame, QGridLayout, QListWidget, QListWidgetItem, QTextEdit
+
+from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.pages.translate.translating import Translating
+from wordlathe_app.desktop.theme import colour
+from wordlathe_app.desktop.widgets.basics import (
+    STRETCH,
+    XS,
+    ElidedLabel,
+    S,
+    button,
+    column,
+    icon_button,
+    label,
+    named,
+    row,
+    scrolling,
+    tooltip,
+)
+from wordlathe_app.desktop.widgets.text_edit import TextEdit, qt_length
+from wordlathe_app.desktop.workbench import Workbench
+from wordlathe_engine.errors import Cancelled, WordlatheError
+from wordlathe_engine.progress import Cancel
+from wordlathe_engine.translation.assistant import Alternative, Assistant, word_at
+from wordlathe_engine.translation.worksheet import Worksheet
+
+T = TypeVar("T")
+_SUGGEST_AFTER_MS = 250
+
+
+class TranslationEdit(TextEdit):
+    word_chosen = Signal()
+    confirmed = Signal()
+    finish_wanted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__("Translation of this sentence")
+
+    def before_cursor(self) -> str:
+        units = self.text().encode("utf-16-le", "surrogatepass")[: 2 * self.textCursor().position()]
+        return units.decode("utf-16-le", "ignore")
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if event.button() == Qt.MouseButton.LeftButton and not self.textCursor().hasSelection():
+            self.word_chosen.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            has_control = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+            (self.finish_wanted if has_control else self.confirmed).emit()
+        elif event.key() == Qt.Key.Key_Down and event.modifiers() & Qt.KeyboardModifier.AltModifier:
+            self.word_chosen.emit()
+        else:
+            super().keyPressEvent(event)
+
+
+class SentencePanel(QFrame):
+    corrected = Signal(int)
+    next_wanted = Signal()
+
+    def __init__(self, workbench: Workbench, translating: Translating, sheet: Worksheet) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._workbench = workbench
+        self._translating = translating
+        self._sheet = sheet
+        self.row = -1
+        self._job: Job | None = None
+        self._is_filling = False
+        self.source = TextEdit("Source of this sentence", role="bare")
+        self.source.set_read_only(True)
+        self.editor = TranslationEdit()
+        self.place = ElidedLabel(role="small")
+        self.flags = label(role="warning", wrap=True)
+        self.flags.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.heading = ElidedLabel(role="small")
+        self.suggestions = named(QListWidget(), "Suggestions")
+        self.suggestions.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        tip = "Keep the text before the cursor, and let the model write the rest (Ctrl+Enter)"
+        self.finish = button("Finish from cursor", self._finish, "flat", "play", tip)
+        tip = "Translate again, taking your wording as a suggestion"
+        self.rework = button("Rework", self._rework, "flat", "regenerate", tip)
+        self.revert = button("Revert", self._revert, "flat", "undo", "Go back to the model's translation")
+        confirm = button("Confirm", self._confirm, "flat", "check", "Keep this, and go to the next (Enter)")
+        self.close_button = icon_button("close", "Close the sentence")
+        self._suggesting = QTimer(self, singleShot=True, interval=_SUGGEST_AFTER_MS)
+
+        grid = QGridLayout()
+        grid.setSpacing(XS)
+        grid.setHorizontalSpacing(S)
+        for at, pair in enumerate(
+            (
+                (self.source, self.editor),
+                (self.place, self.heading),
+                (scrolling(self.flags), self.suggestions),
+            )
+        ):
+            for side, widget in enumerate(pair):
+                grid.addWidget(widget, at, side)
+                grid.setColumnStretch(side, 1)
+                if at != 1:
+                    widget.setMinimumHeight(56)
+                    grid.setRowStretch(at, 1)
+        buttons = row(confirm, self.finish, self.rework, self.revert, STRETCH, self.close_button, spacing=XS)
+        self.setLayout(column(grid, buttons, spacing=XS, margins=S, grow=grid))
+        self.setFocusProxy(self.editor)
+
+        self.editor.textChanged.connect(self._follow_typing)
+        self.editor.word_chosen.connect(self._offer_words)
+        self.editor.finish_wanted.connect(self._finish)
+        self.editor.confirmed.connect(self._confirm)
+        self.suggestions.itemClicked.connect(self._use)
+        self.suggestions.itemActivated.connect(self._use)
+        self._suggesting.timeout.connect(self._offer_translations)
+        self.hide()
+
+    def show_row(self, sheet: Worksheet, row: int) -> None:
+        """-1 closes the panel."""
+        self._sheet, self.row = sheet, row
+        self._forget_suggestions()
+        self.setVisible(row >= 0)
+        if row >= 0:
+            self.source.setPlainText(sheet.sentences[row].text)
+            self.place.setText(sheet.place(row).capitalize())
+            self._fill(self.editor.setPlainText)
+            self._suggesting.start()
+
+    def refresh(self) -> None:
+        """The row may have a new translation or new flags. What the user has written stays."""
+        if self.row >= 0 and not self._sheet.edit(self.row):
+            self._fill(lambda text: text != self.editor.text() and self.editor.become(text))
+        elif self.row >= 0:
+            self._show_flags()
+
+    def _fill(self, put: Callable[[str], object]) -> None:
+        self._is_filling = True
+        put(self._sheet.text(self.row) or "")
+        self._is_filling = False
+        self._show_flags()
+
+    def _show_flags(self) -> None:
+        self.flags.setText("\n".join(flag.message for flag in self._sheet.flags(self.row)))
+        self.revert.setEnabled(bool(self._sheet.edit(self.row)))
+        for each in (self.finish, self.rework):
+            each.setEnabled(bool(self._translating.direction))
+
+    def _follow_typing(self) -> None:
+        if not self._is_filling and self.row >= 0:
+            self._forget_suggestions()
+            self._correct(self.editor.text())
+
+    def _correct(self, text: str | None) -> None:
+        self._sheet.correct(self.row, text)
+        self._show_flags()
+        self.corrected.emit(self.row)
+
+    def _confirm(self) -> None:
+        if self.editor.text().strip():
+            self._correct(self.editor.text())
+        self.next_wanted.emit()
+
+    def _revert(self) -> None:
+        self._correct(None)
+        self.refresh()
+        self._translating.start(self._sheet)
+
+    def _replace(self, text: str) -> None:
+        self._forget_suggestions()
+        self.editor.become(text)
+        self.editor.setFocus()
+
+    def _use(self, item: QListWidgetItem) -> None:
+        self._replace(item.data(Qt.ItemDataRole.UserRole))
+
+    def _finish(self) -> None:
+        typed, text = self.editor.before_cursor(), self.editor.text()
+        self._ask("Finishing the sentence…", lambda helper: helper.complete(typed, text), self._replace)
+
+    def _rework(self) -> None:
+        text = self.editor.text()
+        self._ask("Translating again…", lambda helper: helper.rework(text), self._replace)
+
+    def _offer_translations(self) -> None:
+        def show(found: list[str]) -> None:
+            others = [Alternative(each, each) for each in found if each != text]
+            self._suggest("Other translations. Click a word above for other words.", others)
+
+        text = self.editor.text()
+        self._ask("Looking for other translations…", lambda helper: helper.hypotheses(text), show)
+
+    def _offer_words(self) -> None:
+        def show(found: tuple[list[Alternative], list[tuple[int, int]]]) -> None:
+            self._suggest(
+                f"Instead of “{text[start:end]}”" + ("" if found[0] else ": nothing likely"), found[0]
+            )
+            _highlight(self.editor, [(start, end)])
+            _highlight(self.source, found[1])
+
+        text = self.editor.text()
+        start, end = word_at(text, len(self.editor.before_cursor()))
+        if start < end:
+            self._ask(
+                "Looking for other words…",
+                lambda helper: (helper.alternatives(text, start), helper.attended(text, start)),
+                show,
+            )
+
+    def _suggest(self, heading: str, alternatives: list[Alternative]) -> None:
+        self.heading.setText(heading)
+        for shown, sentence in alternatives:
+            self.suggestions.addItem(item := QListWidgetItem(shown))
+            item.setData(Qt.ItemDataRole.UserRole, sentence)
+            item.setToolTip(tooltip(sentence))
+
+    def _ask(
+        self, waiting: str, question: Callable[[Assistant], T], on_answer: Callable[[T], object]
+    ) -> None:
+        """The answer is dropped if the user types or moves on first."""
+        self._forget_suggestions()
+        loaded, direction = self._translating.loaded, self._translating.direction
+        if not direction or self.row < 0:
+            return
+        engine, options = self._workbench.models.engine, self._workbench.options.generation
+        sentence, syntax = self._sheet.sentences[self.row].text, self._sheet.manuscript.source.syntax
+
+        def task(cancel: Cancel) -> Any:
+            if engine.loaded is not loaded:
+                raise Cancelled
+            return question(Assistant(*engine.ready(), sentence, syntax, direction, options, cancel))
+
+        def fail(error: WordlatheError) -> None:
+            self.heading.setText("" if isinstance(error, Cancelled) else str(error))
+
+        self.heading.setText("Waiting for the translation to end…" if self._translating.is_long else waiting)
+        self._job = self._workbench.models.run(Job("model", task, on_result=on_answer, on_error=fail))
+
+    def _forget_suggestions(self) -> None:
+        if self._job and self._job.has_started:
+            self._job.dropped = True  # Cancelling it would restart the model.
+        elif self._job:
+            self._job.drop()
+        self._job = None
+        self._suggesting.stop()
+        self.suggestions.clear()
+        self.heading.setText("")
+        for editor in (self.source, self.editor):
+            editor.setExtraSelections([])
+
+
+def _highlight(editor: TextEdit, spans: list[tuple[int, int]]) -> None:
+    selections, text = [], editor.text()
+    for start, end in spans:
+        cursor = QTextCursor(editor.document())
+        cursor.setPosition(qt_length(text[:start]))
+        cursor.setPosition(qt_length(text[:end]), QTextCursor.MoveMode.KeepAnchor)
+        selection: Any = QTextEdit.ExtraSelection()
+        selection.cursor = cursor
+        selection.format.setBackground(colour("accent_soft"))
+        selection.format.setFontUnderline(True)
+        selections.append(selection)
+    editor.setExtraSelections(selections)

@@ -1,0 +1,142 @@
+"""Where the Translate page's parts are."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QProgressBar, QSplitter, QStackedWidget, QWidget
+
+from wordlathe_app.desktop.pages.translate.languages import LanguageBar
+from wordlathe_app.desktop.pages.translate.offer import ModelOffer
+from wordlathe_app.desktop.pages.translate.sentence import SentencePanel
+from wordlathe_app.desktop.pages.translate.table import SentenceModel, SentenceTable
+from wordlathe_app.desktop.pages.translate.translating import Translating
+from wordlathe_app.desktop.pages.translate.whole_text import WholeText
+from wordlathe_app.desktop.widgets.basics import (
+    STRETCH,
+    XS,
+    ElidedLabel,
+    S,
+    button,
+    column,
+    icon_button,
+    named,
+    row,
+)
+from wordlathe_app.desktop.widgets.empty_state import EmptyState
+from wordlathe_app.desktop.widgets.text_edit import TextEdit
+from wordlathe_app.desktop.workbench import Workbench
+from wordlathe_engine.translation.worksheet import Worksheet
+
+_STEPS = 1000
+
+
+class View(QWidget):
+    def __init__(self, workbench: Workbench, translating: Translating, sheet: Worksheet) -> None:
+        super().__init__()
+        self._translating = translating
+        preferences = workbench.preferences
+        self.languages = LanguageBar(
+            preferences.get("translate_from", "en"), preferences.get("translate_to", "de")
+        )
+        self.open = button(
+            "Open…", role="flat", icon="file", tip="Text, Markdown, SRT, WebVTT, PO or DOCX (Ctrl+O)"
+        )
+        self.glossary = button("Glossary", role="flat", tip="Terms that must be translated in your way")
+        self.editor = TextEdit("Text to translate", "Type or paste a text, or drop a file here.")
+        self.editor.setAcceptDrops(False)  # So that a dropped file reaches the page, not its name the text.
+        self.rows = SentenceModel(sheet)
+        self.table = SentenceTable(self.rows)
+        self.panel = SentencePanel(workbench, translating, sheet)
+        self.whole_text = WholeText(workbench)
+        self.offer = ModelOffer(workbench)
+        self.empty = EmptyState(
+            "Translate as you type",
+            "Each sentence appears here beside its translation; click one to correct it. Text, Markdown, "
+            "subtitles, gettext catalogues and Word documents keep their structure.",
+        )
+        self.go = button("Translate", role="primary", icon="play")
+        self.stop = button("Stop", role="primary", icon="stop", tip="Finished sentences are kept (Esc)")
+        self.summary = ElidedLabel(role="muted")
+        self.progress = named(QProgressBar(textVisible=False), "Progress")
+        self.flagged = button("", role="flat", icon="warning", tip="Go to the next flagged sentence (F8)")
+        self.copy = icon_button("copy", "Copy the result")
+        self.save = button("Save as…", icon="export", tip="Ctrl+S")
+
+        self._results = QStackedWidget()
+        for widget in (self.empty, self.table, self.whole_text, self.offer):
+            self._results.addWidget(widget)
+        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=S)
+        splitter.setStyleSheet("QSplitter::handle { background: transparent; }")
+        for part in (self.editor, self._results, self.panel):
+            splitter.addWidget(part)
+        splitter.setStretchFactor(1, 1)
+        splitter.setSizes([100, 200, 220])
+        top = row(self.languages, STRETCH, self.glossary, self.open, spacing=XS)
+        bottom = row(self.go, self.stop, self.summary, self.flagged, self.copy, self.save, grow=self.summary)
+        self.setLayout(column(top, splitter, self.progress, bottom, grow=splitter))
+
+        self.table.selectionModel().selectionChanged.connect(self._follow_selection)
+        self.table.activated.connect(lambda _: self.panel.setFocus())
+        self.panel.next_wanted.connect(lambda: self.show_row(self.panel.row + 1))
+        self.panel.close_button.clicked.connect(lambda: self.show_row(-1))
+        for signal in (self.rows.checked, translating.changed, self.whole_text.changed):
+            signal.connect(self.show_state)
+
+    @property
+    def whole_result(self) -> str:
+        """Empty unless a task's result is showing."""
+        return self.whole_text.result.text() if self._results.currentWidget() is self.whole_text else ""
+
+    def show_row(self, row: int) -> None:
+        """A row that does not exist closes the panel."""
+        if 0 <= row < self.rows.rowCount():
+            self.table.go_to(row)
+        else:
+            if self.panel.editor.hasFocus():
+                self.table.setFocus()
+            self.table.clearSelection()
+
+    def go_to_next_flagged(self) -> None:
+        if self.rows.flagged:
+            self.show_row(min(self.rows.flagged, key=lambda row: (row <= self.panel.row, row)))
+            self.panel.setFocus()
+
+    def show_state(self) -> None:
+        translating, sheet, task = self._translating, self.rows.sheet, self.languages.task
+        name, count, convention = sheet.manuscript.source.name, len(sheet.sentences), translating.convention
+        done = sum(sheet.text(row) is not None for row in range(count))
+        lacks_model = not (convention and (convention.translates or convention.tasks))
+        if lacks_model and not done and not self.whole_text.result.text():
+            shown: QWidget = self.offer
+        else:
+            shown = (
+                self.whole_text if task or (lacks_model and not done) else self.table if count else self.empty
+            )
+        self._results.setCurrentWidget(shown)
+        self.editor.setVisible(not name)
+        self.glossary.setVisible(not task)
+        is_running = translating.is_long or self.whole_text.generation.is_running
+        self.stop.setVisible(is_running)
+        self.go.setText("Run" if task else "Translate")
+        self.go.setAccessibleName(self.go.text())
+        is_due = not translating.is_running and bool(translating.outdated(sheet))
+        self.go.setVisible(not is_running and (bool(task) or is_due))
+        self.progress.setVisible(translating.is_long)
+        self.progress.setMaximum(_STEPS if translating.progress.total else 0)
+        self.progress.setValue(_STEPS * translating.progress.done // max(1, translating.progress.total))
+        sentences = f"{f'{done:,} of ' * (done < count)}{count:,} sentence{'s' * (count != 1)}"
+        facts = (
+            name,
+            "" if task or not count else sentences,
+            translating.pace.describe() * translating.is_long,
+        )
+        self.summary.setText(" · ".join(filter(None, facts)))
+        self.flagged.setText(f"{len(self.rows.flagged):,} to check")
+        self.flagged.setAccessibleName(self.flagged.text())
+        self.flagged.setVisible(bool(self.rows.flagged) and not task)
+        has_result = bool(self.whole_result if shown is self.whole_text else done)
+        self.copy.setEnabled(has_result)
+        self.save.setEnabled(has_result)
+        self.setFocusProxy(self.table if name else self.editor)
+
+    def _follow_selection(self) -> None:
+        rows = self.table.selectionModel().selectedRows()
+        self.panel.show_row(self.rows.sheet, rows[0].row() if rows else -1)
