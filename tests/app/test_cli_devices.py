@@ -4,6 +4,7 @@ import pytest
 
 from engine.models import tiny_models
 from wordlathe_app.cli import main
+from wordlathe_engine.speed.disturbance import Disturbance
 
 
 @pytest.fixture
@@ -40,7 +41,8 @@ def test_bench(capsys, tiny):
     assert main(["bench", "-m", tiny, "--rounds", "0"]) == 2
 
 
-def test_optimize_and_forget(capsys, tiny):
+def test_optimize_and_forget(capsys, tiny, monkeypatch):
+    monkeypatch.setattr(Disturbance, "is_serious", lambda _: False)
     assert main(["models", "optimize", tiny]) == 0
     assert "Auto" in capsys.readouterr().out
     for expected in (True, False):

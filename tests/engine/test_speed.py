@@ -1,5 +1,8 @@
 import json
 import random
+import subprocess
+import sys
+import time
 
 import psutil
 import pytest
@@ -15,6 +18,7 @@ from wordlathe_engine.runner.survey import CpuSurvey
 from wordlathe_engine.runner.tuning import Tuning
 from wordlathe_engine.speed import contest, optimize
 from wordlathe_engine.speed.contest import Contestant, agrees, duel
+from wordlathe_engine.speed.disturbance import Disturbance
 from wordlathe_engine.speed.timing import OutOfTime, Workload, time_call
 
 
@@ -105,6 +109,7 @@ def test_the_winner_is_sound_remembered_and_used(tiny, monkeypatch, room):
     monkeypatch.setattr(Contestant, "seconds", seconds)
     monkeypatch.setattr(Contestant, "log_probs", log_probs)
     monkeypatch.setattr(contest, "ROUNDS", 2)
+    monkeypatch.setattr(Disturbance, "is_serious", lambda _: False)
     monkeypatch.setattr(optimize, "single_stream_choices", lambda *_: choices)
     monkeypatch.setattr(optimize, "room_for_replicas", lambda _: room)
     monkeypatch.setattr(computer, "physical_cores", lambda: 2)
@@ -132,6 +137,23 @@ def test_cancelling_or_running_out_of_time_remembers_nothing(tiny, monkeypatch):
                 cancel.set()
     assert tuning.remembered() == []
     assert set(psutil.Process().children()) == before
+
+
+def test_a_busy_computer_is_noticed_and_teaches_nothing(tiny, monkeypatch):
+    monkeypatch.setattr(computer, "logical_cores", lambda: 2)
+    disturbance = Disturbance()
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        try:
+            with disturbance.watching([]):
+                time.sleep(1)
+        finally:
+            busy.kill()
+    assert disturbance.is_serious()
+    monkeypatch.setattr(Disturbance, "is_serious", lambda _: True)
+    monkeypatch.setattr(optimize, "single_stream_choices", lambda *_: [("threads", 1)])
+    with pytest.raises(WordlatheError, match="too busy"):
+        finish(optimize.optimize(tiny))
+    assert tuning.remembered() == []
 
 
 def test_what_is_tried(monkeypatch):

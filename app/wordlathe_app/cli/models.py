@@ -8,6 +8,7 @@ from wordlathe_app.cli.output import notify, print_json, print_table, show_progr
 from wordlathe_engine.models import hub
 from wordlathe_engine.models.catalogue import catalogue, recommended
 from wordlathe_engine.models.library import Library
+from wordlathe_engine.models.model import Precision
 from wordlathe_engine.models.plan import Plan
 from wordlathe_engine.models.reference import parse_reference
 from wordlathe_engine.models.sizes import format_bytes
@@ -30,12 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     pull.add_argument(
         "model", metavar="MODEL", help="a Hugging Face id or address, a folder or an .argosmodel"
     )
-    pull.add_argument(
-        "--precision",
-        choices=("auto", "int8", "source"),
-        default="auto",
-        help="how to store the weights (default: int8 where it is faithful)",
-    )
+    for action in (pull, tune):
+        action.add_argument(
+            "--precision",
+            choices=("auto", "int8", "source"),
+            default="auto",
+            help="which weights (default: int8 where it is faithful)",
+        )
     pull.add_argument("--dry-run", action="store_true", help="say what it would take, and fetch no weights")
     tune.add_argument(
         "--seconds",
@@ -148,7 +150,8 @@ def _optimize(library: Library, args: argparse.Namespace) -> None:
         text = "Forgotten." if forgotten else f"Nothing is remembered for {args.model}."
         _answer(args, {"forgotten": forgotten}, text)
         return
-    result = show_progress(optimize(show_progress(library.prepare(args.model)), args.seconds))
+    model = show_progress(library.prepare(args.model, _precision(args)))
+    result = show_progress(optimize(model, args.seconds))
     if result.trials and not args.json:
         rows = (
             (trial.describe(), f"{trial.speed_up:.2f}" if trial.speed_up else "-", trial.outcome)
@@ -178,8 +181,12 @@ def _search(args: argparse.Namespace) -> None:
         notify("No text model matches.")
 
 
+def _precision(args: argparse.Namespace) -> Precision | None:
+    return None if args.precision == "auto" else args.precision
+
+
 def _pull(library: Library, args: argparse.Namespace) -> None:
-    precision = None if args.precision == "auto" else args.precision
+    precision = _precision(args)
     if args.dry_run:
         plan = show_progress(library.plan(args.model, precision))
         _answer(args, asdict(plan), _describe(plan))

@@ -17,11 +17,11 @@ def show_diagnostics(parent: QWidget, workbench: Workbench) -> QDialog:
     banner = Banner()
     view = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Report")
     view.setFont(code_font())
+    view.setMinimumSize(780, 400)
     copy = button("Copy", lambda: copy_to_clipboard(view.toPlainText()), icon="copy")
     copy.setEnabled(False)
     window = dialog(parent, "Diagnostics", banner, view)
     window.findChildren(QDialogButtonBox)[0].addButton(copy, QDialogButtonBox.ButtonRole.ActionRole)
-    window.resize(860, 520)
 
     def show(diagnosis: Diagnosis) -> None:
         view.setPlainText(diagnosis.text() + _in_use(workbench.models.loaded))

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 
 from wordlathe_engine import computer
 from wordlathe_engine.models import sizes
+from wordlathe_engine.models.model import Precision
 
 STARTER = "HuggingFaceTB/SmolLM2-360M-Instruct"
 # What a core can run at about reading speed. Past ten cores, memory's own speed is the limit.
@@ -27,15 +28,17 @@ class Entry:
     download_bytes: int
     licence: str
     languages: str
+    precision: Precision = "int8"
+    """What Auto is expected to use."""
 
     @property
     def memory_bytes(self) -> int:
-        """An estimate, at int8."""
-        return sizes.memory_needed(self.parameters)
+        """An estimate."""
+        return sizes.memory_needed(self.parameters, self.precision)
 
     def fits(self, memory: int | None = None) -> bool:
         """Whether it runs comfortably in `memory` bytes, by default this computer's."""
-        return sizes.fits(self.parameters, memory=memory)
+        return sizes.fits(self.parameters, self.precision, memory)
 
     def is_quick(self, cores: int | None = None) -> bool:
         """A guess at whether so many cores, by default this computer's, run it at reading speed."""

@@ -22,7 +22,7 @@ from wordlathe_engine.progress import Cancel, Work
 
 T = TypeVar("T")
 
-_PROVEN = "Models of this family and shape were measured to keep their quality in it."
+_PROVEN = "Using int8, which was measured to be faithful to models of this family and shape."
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,7 @@ class InstalledModel:
             return "It came in CTranslate2 format, so its weights are used as they are."
         if self.auto is None:
             return "Auto has yet to choose between int8 and the source weights. It will at the next load."
-        if self.note:
-            return self.note
-        return f"Using int8. {self.quality.summary if self.quality else _PROVEN}"
+        return self.note or (self.quality.summary if self.quality else _PROVEN)
 
 
 @dataclass(frozen=True)

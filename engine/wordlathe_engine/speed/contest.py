@@ -22,7 +22,14 @@ if TYPE_CHECKING:
     from wordlathe_engine.runner.native import NativeModel
 
 Outcome: TypeAlias = Literal[
-    "faster", "no clear gain", "slower", "much slower", "changes the results", "does not run", "out of time"
+    "faster",
+    "no clear gain",
+    "slower",
+    "much slower",
+    "changes the results",
+    "does not run",
+    "disturbed",
+    "out of time",
 ]
 
 ROUNDS = 8
@@ -82,6 +89,10 @@ class Contestant:
         for runner in pool.runners:
             wait_for(runner.ready(), self._cancel, deadline - time.perf_counter())
         self.seconds(warm_up, deadline - time.perf_counter())
+
+    @property
+    def pids(self) -> list[int]:
+        return [runner.pid for runner in self._pool.runners if runner.pid] if self._pool else []
 
     def seconds(self, call: Call, limit_s: float = math.inf) -> float:
         """For one call, with every replica busy."""

@@ -17,6 +17,7 @@ from wordlathe_engine.runner.pool import LARGEST_CREW, room_for_replicas
 from wordlathe_engine.runner.survey import CpuSurvey, survey_cpu
 from wordlathe_engine.runner.tuning import VARIABLES, Tuning
 from wordlathe_engine.speed.contest import GIVE_UP_AT, Contestant, Outcome, agrees, duel
+from wordlathe_engine.speed.disturbance import Disturbance
 from wordlathe_engine.speed.timing import Workload
 from wordlathe_engine.text.profile import read_profile
 
@@ -26,6 +27,10 @@ _READ_PER_WRITTEN = 4
 _FEWEST_WRITTEN, _MOST_WRITTEN = 4, 64
 _SCORED_TOKENS = 96
 _START_ALLOWANCE_S = 10  # MKL packs the weights as it loads them.
+_INCONCLUSIVE: dict[Outcome, str] = {
+    "disturbed": "Other programs disturbed",
+    "out of time": "Time ran out for",
+}
 
 
 @dataclass(frozen=True)
@@ -55,13 +60,18 @@ class Optimized:
             for trial in self.trials
             if trial.outcome == "faster"
         ]
-        untried = sum(trial.outcome == "out of time" for trial in self.trials)
+        outcomes = [trial.outcome for trial in self.trials]
+        gaps = [
+            f"{cause} {outcomes.count(outcome)} of {len(outcomes)} trials."
+            for outcome, cause in _INCONCLUSIVE.items()
+            if outcome in outcomes
+        ]
         found = (
             f"Gains: {', then '.join(gains)}. Auto now uses {self.tuning.describe()}."
             if gains
             else "No other setting was reliably faster, so Auto keeps the defaults."
         )
-        return found + (f" Time ran out for {untried} of {len(self.trials)} trials." if untried else "")
+        return " ".join([found, *gaps])
 
 
 class _Unfinished(Exception):
@@ -81,7 +91,13 @@ def optimize(model: Model, budget_s: float = BUDGET_S, cancel: Cancel | None = N
         trials = yield from search.run()
     finally:
         search.champion.close()
-    if trials and all(trial.outcome == "out of time" for trial in trials):
+    outcomes = {trial.outcome for trial in trials}
+    if "disturbed" in outcomes and "faster" not in outcomes:
+        raise WordlatheError(
+            "Other programs kept the processor too busy for a fair measurement, so nothing was changed.",
+            "Close them or let them finish, and try again.",
+        )
+    if outcomes == {"out of time"}:
         raise WordlatheError(
             f"{budget_s:g} seconds were too few to try any setting on {model.name}.",
             "Allow more with `wordlathe models optimize --seconds`, or optimize a smaller model.",
@@ -162,13 +178,15 @@ class _Search:
         def defend() -> float:
             self._make_way(challenger, self.champion)
             self.champion.start(self._warm_up)
-            return self.champion.seconds(self._round)
+            with disturbance.watching(self.champion.pids):
+                return self.champion.seconds(self._round)
 
         def attack(limit_s: float) -> float:
             self._make_way(self.champion, challenger)
             try:
                 challenger.start(self._warm_up, self._start_limit_s)
-                seconds = challenger.seconds(self._round, limit_s)
+                with disturbance.watching(challenger.pids):
+                    seconds = challenger.seconds(self._round, limit_s)
                 log_probs[:] = log_probs or challenger.log_probs(*self._scored)
             except Cancelled:
                 raise
@@ -179,10 +197,12 @@ class _Search:
             return seconds
 
         log_probs: list[float] = []
+        disturbance = Disturbance()
         try:
-            return duel(defend, attack)
+            result = duel(defend, attack)
         except _Unfinished as end:
             return end.outcome, None
+        return ("disturbed", None) if disturbance.is_serious() else result
 
     def _make_way(self, resting: Contestant, working: Contestant) -> None:
         if time.perf_counter() > self._ends:

@@ -13,6 +13,7 @@ from wordlathe_engine.models import sizes
 from wordlathe_engine.models.catalogue import STARTER
 from wordlathe_engine.models.library import Library
 from wordlathe_engine.speed import optimize
+from wordlathe_engine.speed.disturbance import Disturbance
 
 __all__ = ["hub"]
 
@@ -74,7 +75,7 @@ def test_a_model_from_its_check_to_its_removal(app, hub, publish):
     app.settle()
     card = app.page.installed.cards["acme/tiny"]
     assert app.workbench.models.loaded.model.name == "acme/tiny"
-    assert all(words in text_of(card) for words in ("In use", "is the original download", "Using "))
+    assert all(words in text_of(card) for words in ("In use", "is the original download", "KL divergence"))
 
     app.click(card.free)
     confirm(app, "Free")
@@ -82,7 +83,7 @@ def test_a_model_from_its_check_to_its_removal(app, hub, publish):
     app.click(card.check)
     assert "download acme/tiny again" in text_of(app.dialog())
     confirm(app, "Download")
-    assert "KL divergence" in text_of(card)
+    assert "int8 is faithful" in text_of(card.banner)
 
     app.click("Remove tiny")
     confirm(app, "Remove")
@@ -199,6 +200,7 @@ def test_another_page_brings_a_model_forward_without_the_network(hub, open_windo
 
 
 def test_optimizing_unloads_the_model_and_brings_it_back(app, tmp_path, monkeypatch):
+    monkeypatch.setattr(Disturbance, "is_serious", lambda _: False)
     monkeypatch.setattr(optimize, "single_stream_choices", lambda *_: [("threads", 1)])
     load_a_folder(app, tmp_path / "local")
     (card,) = app.page.installed.cards.values()

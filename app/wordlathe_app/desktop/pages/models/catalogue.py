@@ -27,7 +27,7 @@ class EntryCard(Card):
             fit = detail(f"Fits this computer, in {memory}, but will be slow without a GPU.", "warning")
         size = f"{format_bytes(entry.download_bytes)} download"
         self.download = button("Download", lambda: on_download(entry.name), "primary" * is_best, "download")
-        self.load = button("Load", lambda: models.load(entry.name), icon="play")
+        self.load = button("Load", lambda: models.load(entry.name))
         named(self.download, f"Download {entry.title}")
         named(self.load, f"Load {entry.title}")
         lines = [

@@ -45,7 +45,7 @@ class InstalledCard(Card):
         def tool(text: str, action: Callable[[InstalledCard], object], tip: str) -> QWidget:
             return named(button(text, lambda: action(self), "link", tip=tip), f"{text}: {self.title.text()}")
 
-        self.load = button("Load", lambda: owner.load(self), icon="play")
+        self.load = button("Load", lambda: owner.load(self))
         self.remove = icon_button("trash", f"Remove {self.title.text()}", lambda: owner.ask_to_remove(self))
         self.check = tool("Check quality", owner.check_quality, "Measure how much int8 changes this model.")
         self.optimize = tool(
@@ -103,7 +103,7 @@ class Installed(QWidget):
             "Choose one from the catalogue, search Hugging Face, or drop a model's folder here.",
             row(STRETCH, button("Open the catalogue", on_browse, "primary"), STRETCH),
         )
-        self.setLayout(column(self.summary, self._list, self._empty, STRETCH))
+        self.setLayout(column(self.summary, self._list, self._empty, STRETCH, grow=self._empty))
         self._models.changed.connect(self._follow)
         self._models.installed_changed.connect(self._follow)
         self._follow()
@@ -186,7 +186,7 @@ class Installed(QWidget):
         self._ask("Remove a model", explanation, "Remove", start)
 
     def _optimize(self, card: InstalledCard) -> None:
-        before = self._models.loaded.model.name if self._models.loaded else self._models.wanted
+        before = self._models.wanted or (self._models.loaded and self._models.loaded.model.name)
 
         def task(cancel: Cancel) -> Work[Optimized]:
             model = yield from self._library.prepare(card.name, cancel=cancel, fetch=False)
@@ -194,7 +194,7 @@ class Installed(QWidget):
 
         def reload() -> None:
             if before and not (self._models.loaded or self._models.wanted):
-                self._models.load(before, fetch=False)
+                self._models.load(before)
 
         self._models.unload()
         # In the model's lane, so that nothing generates meanwhile. Loading a model cancels it.

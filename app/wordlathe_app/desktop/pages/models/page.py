@@ -7,12 +7,25 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QScrollArea, QTabWidget, QWidget
 
 from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.pages.models.cards import Card
 from wordlathe_app.desktop.pages.models.catalogue import Catalogue
 from wordlathe_app.desktop.pages.models.installed import Installed
 from wordlathe_app.desktop.pages.models.search import Search
 from wordlathe_app.desktop.pages.models.transfers import Transfers
 from wordlathe_app.desktop.pages.page import Page
-from wordlathe_app.desktop.widgets.basics import XS, L, M, S, button, column, frame, named, row, scrolling
+from wordlathe_app.desktop.widgets.basics import (
+    XS,
+    L,
+    M,
+    S,
+    button,
+    column,
+    frame,
+    named,
+    restyle,
+    row,
+    scrolling,
+)
 from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_folder
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import UsageError
@@ -153,6 +166,8 @@ class ModelsPage(Page):
             area.verticalScrollBar().setValue(card.mapTo(part, card.rect().topLeft()).y())
             control.setFocus()
 
+        for other in self.findChildren(Card):
+            restyle(other, "role", "notice" if other is card else "card")
         self._open(part)
         QTimer.singleShot(0, card, reveal)  # Once the page is showing and laid out.
 

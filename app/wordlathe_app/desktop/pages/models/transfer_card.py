@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar
 
 from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.model_control import short_name
-from wordlathe_app.desktop.pages.models.cards import Card, detail, fill
+from wordlathe_app.desktop.pages.models.cards import Card, detail, facts, fill
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
     Action,
@@ -21,6 +21,7 @@ from wordlathe_app.desktop.widgets.basics import (
 )
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models.pace import Pace
+from wordlathe_engine.models.plan import Plan
 from wordlathe_engine.progress import Progress
 
 State: TypeAlias = Literal["checking", "checked", "refused", "queued", "running", "paused", "ready"]
@@ -35,13 +36,14 @@ class Transfer(Card):
         self.job: Job | None = None
         self.held_bytes = 0
         self.has_failed = False
-        self.plan, self.status = detail(), detail()
+        self.plan: Plan | None = None
+        self._facts, self.status = detail(), detail()
         self._bar = named(QProgressBar(textVisible=False), "Progress")
         self._pace, self._progress = Pace(), Progress("")
         self._actions: list[Action] = []
         self._buttons = [button("", lambda: self._actions[0]()), button("", lambda: self._actions[1]())]
         buttons = row(*self._buttons, STRETCH)
-        self.setLayout(column(self.title, self.plan, self._bar, self.status, buttons, spacing=S, margins=M))
+        self.setLayout(column(self.title, self._facts, self._bar, self.status, buttons, spacing=S, margins=M))
 
     def rename(self, name: str) -> None:
         self.name = name
@@ -54,6 +56,7 @@ class Transfer(Card):
         self.has_failed = isinstance(status, WordlatheError)
         restyle(self.status, "role", "danger" if self.has_failed else "small")
         fill(self.status, str(status))
+        fill(self._facts, self._describe_plan())
         self._bar.setVisible(state in ("checking", "running"))
         self._bar.setMaximum(0)
         restyle(self._buttons[0], "role", "primary" if state in ("checked", "ready") else "")
@@ -72,3 +75,12 @@ class Transfer(Card):
         fill(self.status, f"{progress.stage}\n{self._pace.describe()}".strip())
         self._bar.setMaximum(_BAR_STEPS if progress.total else 0)
         self._bar.setValue(_BAR_STEPS * progress.done // max(1, progress.total))
+
+    def _describe_plan(self) -> str:
+        """In full while there is something to decide, and briefly after that."""
+        if self.plan is None or self.state in ("checking", "ready"):
+            return ""
+        known = self.plan.facts()
+        if self.state in ("checked", "refused"):
+            return "\n".join(f"{fact}: {value}" for fact, value in known.items())
+        return facts(known["Kind"], self.plan.licence)

@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QWidget
 
 from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.model_control import short_name
-from wordlathe_app.desktop.pages.models.cards import fill
 from wordlathe_app.desktop.pages.models.transfer_card import Transfer
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
@@ -102,7 +101,7 @@ class Transfers(QWidget):
         if plan.installed:
             self._show_ready(card, "Already installed.")
             return
-        fill(card.plan, "\n".join(f"{fact}: {value}" for fact, value in plan.facts().items()))
+        card.plan = plan
         verb = "Download" if plan.download_bytes else "Add"
         if not plan.fits_disk:
             no_room = WordlatheError("There is not enough disk space.", "Remove a model or make room.")
@@ -165,7 +164,6 @@ class Transfers(QWidget):
             self._models.load(card.name)
             self._remove(card)
 
-        card.plan.hide()
         card.become("ready", status, {"Load": load, "Dismiss": lambda: self._remove(card)})
         self._advance()
 
