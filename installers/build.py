@@ -38,15 +38,15 @@ def make_all(build: Build) -> list[Path]:
 
 
 def make_wheel(build: Build) -> Path:
-    run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", build.output, ROOT)
+    """Also makes a new environment, so that nothing else on this computer can slip into the packages."""
+    run(sys.executable, "-m", "venv", "--clear", build.environment)
+    python = program_in(build.environment)
+    run(python, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", build.output, ROOT)
     return build.output / f"wordlathe-{VERSION}-py3-none-any.whl"
 
 
 def freeze(build: Build, wheel: Path) -> None:
-    """In a new environment, so that nothing else on this computer can slip in."""
-    environment = build.folder / "env"
-    python = program_in(environment)
-    run(sys.executable, "-m", "venv", "--clear", environment)
+    python = program_in(build.environment)
     wanted = f"{wheel}[cuda]" if build.cuda else wheel
     run(python, "-m", "pip", "install", "--quiet", "--no-compile", "-r", HERE / "requirements.txt", wanted)
     run(

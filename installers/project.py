@@ -37,6 +37,10 @@ class Build:
         return "wordlathe-cuda" if self.cuda else "wordlathe"
 
     @property
+    def environment(self) -> Path:
+        return self.folder / "env"
+
+    @property
     def frozen(self) -> Path:
         """The one folder that every package is made from."""
         return self.folder / "frozen" / "wordlathe"

@@ -57,8 +57,7 @@ quietly "${as_root[@]}" apt-get install --yes --no-install-recommends "$shared/p
 ! compgen -G "$root/usr/bin/python*" || fail "The package brought in Python."
 [ -z "$("${as_root[@]}" dpkg --verify "$name")" ] || fail "The installed files differ from the package's list."
 desktop-file-validate "$root/usr/share/applications/wordlathe.desktop"
-quietly appstreamcli validate --no-net --override=url-homepage-missing=info,developer-info-missing=info \
-  "$root"/usr/share/metainfo/*.Wordlathe.metainfo.xml
+quietly appstreamcli validate --no-net "$root"/usr/share/metainfo/*.Wordlathe.metainfo.xml
 [ -z "${SSL_CERT_FILE-}" ] || install -D --mode=644 "$SSL_CERT_FILE" "$root$SSL_CERT_FILE"
 
 Xvfb -displayfd 3 -screen 0 1280x720x24 -nolisten tcp -noreset 3>"$work/display" 2>/dev/null &
