@@ -65,7 +65,7 @@ timeout 60 sh -c "until [ -s '$work/display' ]; do sleep 0.1; done"
 DISPLAY=:$(cat "$work/display")
 export DISPLAY
 unset WAYLAND_DISPLAY
-openbox 2>/dev/null &
+openbox >/dev/null 2>&1 &
 
 step "Testing the .deb"
 "$python" -m installers.smoke --folder "$shared/deb" "${as_user[@]}" wordlathe
