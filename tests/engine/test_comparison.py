@@ -80,6 +80,11 @@ CASES = [Case("Say “hi”, twice", "Grüße"), Case("Two\nlines", "")]
             'My prompts;;\r\n\r\nId; Reference ;PROMPT\r\n1;Grüße;Say “hi”, twice\r\n;;\r\n2;;"Two\r\nlines"',
             "cp1252",
         ),
+        (
+            "a.json",
+            '```json\n[{"prompt": "Say “hi”, twice", "answer": "Grüße"},\n"Two\\nlines"]\n```',
+            "utf-8",
+        ),
         ("a.tsv", 'Prompt\tAnswer\nSay “hi”, twice\tGrüße\n"Two\nlines"\n', "utf-16"),
         ("a.jsonl", '{"Prompt": "Say “hi”, twice", "reference": "Grüße"}\n\n"Two\\nlines"\n', "utf-8-sig"),
     ],

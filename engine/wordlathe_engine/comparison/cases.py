@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +15,7 @@ MAX_FILE_BYTES = 16_000_000
 _PROMPT_NAMES = ("prompt", "prompts", "input", "source", "question", "text")
 _REFERENCE_NAMES = ("reference", "references", "answer", "target", "expected", "output")
 _HEADER_WITHIN = 20
+_FENCED = re.compile(r"```\w*(\n.*)\n```", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -23,14 +26,12 @@ class Case:
 
 def read_cases(path: Path) -> list[Case]:
     text, suffix = read_text(path, MAX_FILE_BYTES), path.suffix.lower()
+    if fenced := _FENCED.fullmatch(text.strip()):  # Pasted from a chat.
+        text = fenced[1]
     if suffix in (".csv", ".tsv"):
         cases = _from_table(text, path)
     elif suffix in (".jsonl", ".ndjson", ".json"):
-        cases = [
-            _from_json(line, f"{path}, line {at}")
-            for at, line in enumerate(text.split("\n"), 1)
-            if line.strip()
-        ]
+        cases = [_from_record(record, where) for where, record in _json_records(text, path)]
     else:
         cases = [Case(line.strip()) for line in text.split("\n") if line.strip()]
     if not cases:
@@ -76,11 +77,21 @@ def _rows(body: str, separator: str, header: list[str], path: Path, lines_before
     return cases
 
 
-def _from_json(line: str, where: str) -> Case:
+def _json_records(text: str, path: Path) -> Iterator[tuple[str, object]]:
+    """One a line, or the entries of one array."""
+    where = str(path)
     try:
-        record = json.loads(line)
+        if text.lstrip().startswith("["):
+            yield from ((f"{path}, entry {at}", record) for at, record in enumerate(json.loads(text), 1))
+            return
+        for at, line in enumerate(text.split("\n"), 1):
+            if line.strip():
+                yield (where := f"{path}, line {at}"), json.loads(line)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{where} is not JSON: {error}.", "Write one whole object on each line.") from None
+
+
+def _from_record(record: object, where: str) -> Case:
     fields = (
         {key.strip().lower(): value for key, value in record.items()}
         if isinstance(record, dict)

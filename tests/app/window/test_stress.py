@@ -212,12 +212,13 @@ def test_a_full_disk_is_reported_and_what_was_unsaved_is_saved_later(app):
 
 
 def test_a_data_folder_that_cannot_be_written_still_lets_a_model_run(
-    smol, open_window, tmp_path, monkeypatch
+    library, open_window, tmp_path, monkeypatch
 ):
     (tmp_path / "file").touch()  # Unlike a read-only folder, this stops root too.
     monkeypatch.setenv("WORDLATHE_HOME", str(tmp_path / "file" / "home"))
     app = open_window()
-    app.load(str(smol.loaded.model.folder), FLOAT32)
+    app.workbench.models.engine.library = library
+    app.load(SMOL, FLOAT32)
     app.set(max_length=1, **GREEDY)
     page = app.go("write")
     page.take_text("The capital of France is")

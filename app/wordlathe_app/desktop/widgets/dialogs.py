@@ -58,11 +58,11 @@ def ask_text(
 def show_text(parent: QWidget, title: str, explanation: str, text: str) -> QDialog:
     view = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), title)
     view.setFont(code_font())
+    view.setMinimumSize(700, 400)
     view.setPlainText(text)
     copy = button("Copy", lambda: copy_to_clipboard(text), icon="copy")
     window = dialog(parent, title, label(explanation, "muted", wrap=True), view)
     window.findChildren(QDialogButtonBox)[0].addButton(copy, QDialogButtonBox.ButtonRole.ActionRole)
-    window.resize(760, 520)
     return window
 
 

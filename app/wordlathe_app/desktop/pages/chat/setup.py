@@ -50,6 +50,7 @@ class Setup(QFrame):
 
         own = (self._models.loaded and self._models.loaded.text.chat_template) or PLAIN_TEMPLATE
         field = TextEdit("Chat template")
+        field.setMinimumSize(680, 320)
         field.setFont(code_font())
         field.setPlainText(self.template or own)
 
@@ -63,9 +64,7 @@ class Setup(QFrame):
             wrap=True,
         )
         restore = row(button("Restore the model's own", lambda: field.setPlainText(own), "link"), STRETCH)
-        dialog(self, "Chat template", explanation, field, restore, accept="Use it", on_accept=accept).resize(
-            720, 460
-        )
+        dialog(self, "Chat template", explanation, field, restore, accept="Use it", on_accept=accept)
 
     def _open(self, is_open: bool) -> None:
         self.setVisible(is_open)
