@@ -28,12 +28,17 @@ _NAMES = r"\$[A-Za-z_]\w*|(?<![\w-])--[a-z][\w-]*|\b[^\W_]{1,40}(?:_[^\W_]+)+"
 _ENTITY = r"&(?:[A-Za-z]\w{1,30}|#\w{1,8});"
 _LABEL = r"(?:[^\[\]]|\[[^\[\]]{0,200}\]){0,500}"
 _DESTINATION = r"\((?:[^()]|\([^()]{0,200}\)){0,2000}\)|\[[^\[\]]{0,200}\]"
+_FORMATTING = (
+    "(?i:[abcipqsuv]|abbr|big|cite|del|div|em|font|h[1-6]|ins|lang|li|mark|rt|ruby|small|span|strong|su[bp])"
+)
 
 Rules: TypeAlias = list[tuple[Kind, str]]
 _TAGS: Rules = [
     ("ornament", r"<(?:br|hr|img|wbr)\b[^<>]{0,2000}>|<\w[^<>]{0,2000}/>|<!--.{0,2000}?-->"),
-    ("close", r"</[A-Za-z][^<>]{0,40}>"),
-    ("open", r"<[A-Za-z][^<>]{0,2000}>"),
+    ("word", r"<(?P<verbatim>code|kbd|tt)>.{0,500}?</(?P=verbatim)>"),
+    ("close", rf"</{_FORMATTING}>"),
+    ("open", rf"<{_FORMATTING}(?:[ .][^<>]{{0,2000}})?>"),
+    ("word", r"</?[A-Za-z][^<>\s]{0,60}(?:\s[^<>=]{1,60}=[^<>]{0,2000})?>"),  # Such as <Enter> or <file>.
 ]
 _EVERYWHERE: Rules = [
     ("word", f"{_URL}|{_EMAIL}|{_BRACES}|(?<![\\d%]){_PRINTF}|{_NAMES}"),

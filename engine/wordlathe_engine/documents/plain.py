@@ -34,9 +34,11 @@ class PlainText(Source):
 def prose_spans(text: str) -> list[tuple[int, int]]:
     """Paragraphs, list items and tab-separated cells, without their indents and bullets."""
     spans: list[tuple[int, int]] = []
-    for block in _BLOCK.finditer(text):
-        lines, at = block[0].split("\n"), block.start()
-        for line, continues in zip(lines, [False, *_soft_breaks(lines)], strict=True):
+    blocks = [(block[0].split("\n"), block.start()) for block in _BLOCK.finditer(text)]
+    margins = [max(map(len, lines)) for lines, _ in blocks if any(_soft_breaks(lines))]
+    margin = max(margins, default=0)
+    for lines, at in blocks:
+        for line, continues in zip(lines, [False, *_soft_breaks(lines, margin)], strict=True):
             cells = [(at + cell.start(), at + cell.end()) for cell in _CELL.finditer(line, _lead(line).end())]
             if continues and cells:
                 cells[0] = (spans.pop()[0], cells[0][1])
@@ -66,8 +68,11 @@ def _lead(line: str) -> re.Match[str]:
     return lead
 
 
-def _soft_breaks(lines: list[str]) -> list[bool]:
-    """A break is soft in mid-sentence. Once one is, so is any other that the margin would have forced."""
+def _soft_breaks(lines: list[str], margin: int = 0) -> list[bool]:
+    """A break is soft in mid-sentence. Once one is, so is any other that the margin would have forced.
+
+    `margin` is that of the text's other paragraphs, if any are wrapped.
+    """
     lines = [line.rstrip() for line in lines]
     width, certain, forced = max(map(len, lines)), [], []
     for line, following in pairwise(lines):
@@ -82,7 +87,10 @@ def _soft_breaks(lines: list[str]) -> list[bool]:
         is_full = joins and width >= _NARROWEST_WRAP and len(line) + 1 + len(word) > 0.85 * width
         is_open = not _ENDED.search(line[-12:]) or bool(_TITLE.search(line[-5:]))
         runs_on = word[:1].islower() and (is_full or len(line) >= _NARROWEST_WRAP)
-        certain.append(joins and is_open and (runs_on or (is_full and width >= _USUAL_WRAP)))
+        is_at_margin = width <= margin < len(line) + 1 + len(word) and margin >= _USUAL_WRAP
+        certain.append(
+            joins and (is_at_margin or (is_open and (runs_on or (is_full and width >= _USUAL_WRAP))))
+        )
         forced.append(is_full)
     is_wrapped = any(certain)
     return [sure or (is_wrapped and full) for sure, full in zip(certain, forced, strict=True)]

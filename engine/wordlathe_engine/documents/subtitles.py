@@ -12,7 +12,7 @@ from wordlathe_engine.documents.plain import join_lines
 from wordlathe_engine.documents.source import Rewrites, Source, splice
 from wordlathe_engine.errors import UsageError
 
-_TIME = r"(?:\d+:)?\d{1,2}:\d{1,2}(?:[,.:]\d{1,3})?"
+_TIME = r"(?:\d+:\d{1,2}:\d{1,2}(?:[,.:]\d{1,3})?|\d+:\d{1,2}[,.]\d{1,3})"
 _TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*{_TIME}(?:\s.*)?")
 _BROKEN_TIMING = re.compile(r"\s*\d+:\d+[:.]\d+[,.]?\d*\s*(?:[-–—]+>?\s*(?:\d+:.*)?)?$|.*\d.*-->|\s*-->\s*\d")
 _SPEAKER = re.compile(r"(?:<[^<>]*>|\{\\[^{}]*\})*(?:[-–—]|>>|&gt;&gt;)\s*")

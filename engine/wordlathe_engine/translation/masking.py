@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from wordlathe_engine.documents.markup import Mark, Syntax, find_marks, has_letters, without_marks
@@ -83,8 +83,14 @@ class Masked:
         """A translation, or its start, as the model would write it, and the inner texts that it holds."""
         text, inners = translation.removeprefix(self.lead).removesuffix(self.trail), {}
         names = [(mark, bracket) for bracket, mark in self.brackets.items() if mark]
-        for name, kept in self.kept.items():
-            found = kept.inner and re.search(f"{re.escape(kept.text)}(.+?){re.escape(kept.closing)}", text)
+        for nth, (name, kept) in enumerate(self.kept.items()):
+            # Earlier pairs with the same tags went into brackets, or are stand-ins before this one.
+            earlier = sum(self.brackets.get(left) == kept.text for left, _ in map(list, _BRACKETS))
+            earlier += sum(
+                bool(each.inner) and each.text == kept.text for each in list(self.kept.values())[:nth]
+            )
+            pairs = re.finditer(f"{re.escape(kept.text)}(.+?){re.escape(kept.closing)}", text)
+            found = next(islice(pairs, earlier, None), None) if kept.inner else None
             if found:
                 inners[kept.inner] = found[1]
             padded = " " * kept.joins_left + name + " " * kept.joins_right

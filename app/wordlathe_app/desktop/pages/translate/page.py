@@ -138,6 +138,7 @@ class TranslatePage(DocumentPage):
         )
         state = saved.state(self.sheet, view.languages.source.code)
         state |= {"task": view.languages.task, "instruction": view.whole_text.instruction.text()}
+        state["model"] = self.translating.loaded.model.name if self.translating.loaded else ""
         state["shown"].append("result")
         is_settled = (
             len(self.sheet.sentences) > 1 or len(text) > 80 or text.rstrip().endswith((".", "?", "!"))
@@ -156,7 +157,7 @@ class TranslatePage(DocumentPage):
             if state:
                 view.languages.choose(state["from"], state["to"])
                 view.languages.choose_task(state.get("task", ""))
-                view.whole_text.instruction.setText(state.get("instruction", ""))
+            self._show_task()
             self._settle_languages()
             self._discard_changes()
             self._is_restoring = False
@@ -246,7 +247,7 @@ class TranslatePage(DocumentPage):
     def _follow_model(self) -> None:
         languages, convention = self.view.languages, self.translating.convention
         if convention:
-            task = languages.task
+            task = languages.task or self.document.state.get("task", "")
             languages.offer(convention)
             if self.sheet.machine or self.view.whole_text.result.text():
                 languages.choose_task(task)
@@ -275,7 +276,9 @@ class TranslatePage(DocumentPage):
     def _show_task(self) -> None:
         convention, field = self.translating.convention, self.view.whole_text.instruction
         tasks = convention.tasks if convention else {}
-        field.setText(tasks.get(self.view.languages.task, ""))
+        task, state, loaded = self.view.languages.task, self.document.state, self.translating.loaded
+        is_saved = loaded and (state.get("task"), state.get("model")) == (task, loaded.model.name)
+        field.setText(state["instruction"] if is_saved else tasks.get(task, ""))
         field.setVisible(any(tasks.values()))
 
     def _settle_languages(self) -> None:
