@@ -97,7 +97,7 @@ def use_generation(program: Program) -> None:
     listed = program.output("--help")
     expect(all(command in listed for command in COMMANDS), "every command", listed)
     doctor = program.json("doctor")
-    expect(doctor["cpu"] and "numpy" in doctor["libraries"], "a healthy report", doctor)
+    expect(doctor["cpu"] and "tokenizers" in doctor["libraries"], "a healthy report", doctor)
     model, text = ("-m", CHAT_MODEL), "The capital of France is Paris."
     greedy = (*model, "--sampling-topk", "1", "--max-length", "12")
     answer = program.output(

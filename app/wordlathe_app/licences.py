@@ -40,7 +40,7 @@ def in_order(found: list[Notice]) -> list[Notice]:
 def notice_of(distribution: metadata.Distribution) -> Notice:
     """Its text is empty when the package came without one."""
     texts = [
-        file.read_binary().decode(errors="replace").strip()
+        file.read_binary().decode(errors="replace").strip("\r\n")
         for file in distribution.files or ()
         if file.parts[0].endswith(".dist-info")
         and (_LICENCE_FILE.match(file.name) or "licenses" in file.parts)

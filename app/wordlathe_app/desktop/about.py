@@ -1,5 +1,6 @@
 """Help > About, with the third-party licences."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QListWidget, QPlainTextEdit, QWidget
 
 from wordlathe_app.desktop.bridge import Bridge, Job
@@ -17,6 +18,7 @@ class Licences(QWidget):
         self._notices: list[Notice] = []
         self.names = named(QListWidget(), "Libraries")
         self.names.setFixedWidth(220)
+        self.names.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.text = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Licence")
         self.text.setFont(code_font())
         self.setLayout(row(self.names, self.text, spacing=M))
