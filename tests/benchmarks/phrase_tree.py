@@ -78,12 +78,13 @@ def main():
     parser.add_argument("--compute-type", default="int8")
     parser.add_argument("--window", type=int, default=DEFAULT_WINDOW)
     parser.add_argument("--sample", type=int, default=100)
+    parser.add_argument("--threads", type=int, default=1)
     args = parser.parse_args()
     trees = [tree for path in sorted(args.files) for tree in read_trees(path)]
     trees = [tree for tree in trees if 5 <= sum(not is_punctuation(word) for word in tree[0]) <= 20]
     trees = random.Random(0).sample(trees, min(args.sample, len(trees)))
     with Engine() as engine:
-        finish(engine.load(args.model, {"compute_type": args.compute_type}))
+        finish(engine.load(args.model, {"compute_type": args.compute_type, "intra_threads": args.threads}))
         started = time.perf_counter()
         made = finish(
             group_words(*engine.ready(), [as_typed(words) for words, _ in trees], window=args.window)

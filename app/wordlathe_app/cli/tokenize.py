@@ -9,7 +9,7 @@ from wordlathe_app.cli import flags
 from wordlathe_app.cli.output import notify, print_json, print_table, show_progress, write
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.inspection.alignment import Tokens
-from wordlathe_engine.inspection.lexicon import Lexicon
+from wordlathe_engine.inspection.lexicon import PIECE_COLUMNS, Lexicon
 from wordlathe_engine.inspection.opening import open_lexicon
 from wordlathe_engine.models.library import Library
 from wordlathe_engine.text.phrases import PhraseMatcher, read_phrases
@@ -82,9 +82,7 @@ def _tokens(lexicon: Lexicon, text: str, args: argparse.Namespace) -> dict[str, 
         return document | {"matches": _matches(lexicon, tokens, args)}
     if not args.json:
         rows = zip(_rows(lexicon, tokens.ids), spans, strict=True)
-        print_table(
-            ("id", "piece", "score", "kind", "text"), ((*row, repr(text[a:b])) for row, (a, b) in rows)
-        )
+        print_table((*PIECE_COLUMNS, "from"), ((*row, repr(text[a:b])) for row, (a, b) in rows))
         notify(lexicon.describe_counts(tokens))
     return document
 
@@ -119,12 +117,16 @@ def _merges(lexicon: Lexicon, word: str, args: argparse.Namespace) -> dict[str, 
 def _search(lexicon: Lexicon, query: str, args: argparse.Namespace) -> dict[str, Any]:
     ids = lexicon.search(query)
     if not args.json:
-        print_table(("id", "piece", "score", "kind"), _rows(lexicon, ids))
+        print_table(PIECE_COLUMNS, _rows(lexicon, ids))
     return _pieces(lexicon, ids)
 
 
 def _pieces(lexicon: Lexicon, ids: list[int]) -> dict[str, Any]:
-    columns = {"pieces": lexicon.tokenizer.pieces, "scores": lexicon.scores, "kinds": lexicon.kinds}
+    columns: dict[str, list[Any]] = {
+        "pieces": lexicon.tokenizer.pieces,
+        "scores": lexicon.scores,
+        "kinds": lexicon.kinds,
+    }
     return {"ids": ids} | {name: [column[token] for token in ids] for name, column in columns.items()}
 
 

@@ -128,17 +128,18 @@ class _Walk:
         image = self._image(word)
         end = self._at + len(image) if self._is_next(image) else None
         done = 0
-        while done < len(word) and (size := self._take_cluster(word, done)):
+        while done < len(word) and (size := self._take_cluster(word, done, end)):
             done += size
         # What could not be followed letter by letter shares the rest of the word's tokens.
         self._take(max(0, end - self._at) if end else 0, word[done:])
 
-    def _take_cluster(self, word: str, start: int) -> int:
-        """How many characters were placed."""
+    def _take_cluster(self, word: str, start: int, end: int | None) -> int:
+        """How many characters were placed. `end` is where the word's spelling ends, if that is known."""
         if self._take_unchanged(word[start]):
             return 1
-        if self._is_next(b" ") and self._image(word[start]) not in (b"", UNKNOWN):
+        if self._is_next(b" ") and end and self._at < end:
             self._skip_added_spaces()
+            return self._take_cluster(word, start, end)
         for size in range(1, min(_LONGEST_CLUSTER, len(word) - start) + 1):
             cluster = word[start : start + size]
             image = self._image(cluster)

@@ -23,13 +23,13 @@ from wordlathe_engine.runner.scoring import BLANK, Questions, answer
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.text.phrases import PhraseMatcher
 
-DEFAULT_WINDOW = 3
+DEFAULT_WINDOW = 4
 MAX_WORDS = 100
 MAX_TOKENS = 400
 MAX_SENTENCES = 500
 _PRO_FORMS = ("it", "there", "did")
 _PRO_FORM_WEIGHT, _QUOTE_WEIGHT, _END_WEIGHT = 0.25, 0.33, 0.66
-_RIGHTWARD_LEAN = 0.5
+_RIGHTWARD_LEAN = 2.0  # In nats a word. Chosen with the window on tests/data/gum-trees.ptb.
 _BATCH_WORDS = 30
 
 

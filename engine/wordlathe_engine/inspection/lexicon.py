@@ -8,12 +8,13 @@ from itertools import groupby
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.inspection.alignment import Tokens, align
 from wordlathe_engine.inspection.merges import LONGEST_WORD, MergeStep
-from wordlathe_engine.inspection.spelling import BYTE_PIECE, SPACE_MARK, UNKNOWN, piece_bytes
+from wordlathe_engine.inspection.spelling import BYTE_PIECE, SPACE_MARK, UNKNOWN, piece_bytes, readable
 from wordlathe_engine.inspection.tokenizer_files import Kind, TokenizerFile
 from wordlathe_engine.inspection.words import check_size
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 MAX_SAMPLED_TOKENS = 50_000
+PIECE_COLUMNS = ("id", "piece", "spells", "score", "kind")
 
 
 @dataclass(frozen=True)
@@ -82,13 +83,20 @@ class Lexicon:
         counts += [f"{len(tokens.text) / count:.2f} a token"] if count else []
         return " · ".join(counts + [f"{kinds[kind]:,} {kind}" for kind in ("byte", "unknown") if kinds[kind]])
 
-    def describe_piece(self, token: int) -> tuple[str, str, str, str]:
-        """Its id, piece, score and kind."""
-        score = self.scores[token]
-        piece = "".join(
-            char if char.isprintable() else ascii(char)[1:-1] for char in self.tokenizer.pieces[token]
+    def describe_piece(self, token: int) -> tuple[str, ...]:
+        """For the columns in `PIECE_COLUMNS`."""
+        piece, text = (
+            "".join(char if char.isprintable() else ascii(char)[1:-1] for char in form)
+            for form in (self.tokenizer.pieces[token], readable(self.tokenizer, token))
         )
-        return str(token), piece, "" if score is None else f"{score + 0:.6g}", self.kinds[token]
+        score = self.scores[token]
+        return (
+            str(token),
+            piece,
+            text.replace(" ", "·"),
+            "" if score is None else f"{score + 0:.5g}",
+            self.kinds[token],
+        )
 
     def normalize(self, text: str) -> str:
         return self._encoder.normalize(text)

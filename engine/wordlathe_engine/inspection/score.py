@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordlathe_engine.inspection.alignment import Tokens
-from wordlathe_engine.inspection.spelling import piece_bytes
+from wordlathe_engine.inspection.spelling import piece_bytes, readable
 from wordlathe_engine.text.phrases import is_word_letter
 from wordlathe_engine.text.tokenizer import Tokenizer
 
@@ -56,7 +56,7 @@ class Score:
     def bits_per_byte(self) -> float:
         """Over the UTF-8 bytes that were scored, so it compares models with different tokenizers."""
         spelled, tokens = piece_bytes(self.tokenizer), self.tokens
-        unscored = np.flatnonzero(np.isnan(self.log_probs) & (tokens.ends > tokens.starts))
+        unscored = np.flatnonzero(np.isnan(self.log_probs) & (tokens.ends > tokens.starts)).tolist()
         left_out = sum(
             min(len(spelled[tokens.ids[at]]), len(tokens.piece_of_text(at, at + 1).encode()))
             for at in unscored
@@ -87,7 +87,7 @@ class Score:
         """What the model expected at token `at`, and how likely, after the word's letters so far."""
         stem = self.tokens.text[word_start : self.tokens.starts[at]] if word_start is not None else ""
         return [
-            (stem + self.tokenizer.label(token), math.exp(log_prob))
+            (stem + readable(self.tokenizer, token), math.exp(log_prob))
             for token, log_prob in self.expected.get(at, ())
         ]
 

@@ -9,7 +9,7 @@ import numpy as np
 from wordlathe_engine.errors import Cancelled, PromptTooLong, UsageError
 from wordlathe_engine.inspection.alignment import Tokens, align
 from wordlathe_engine.inspection.errands import run_errands
-from wordlathe_engine.inspection.score import Expected, Score
+from wordlathe_engine.inspection.score import Score
 from wordlathe_engine.inspection.windows import Window, plan_windows
 from wordlathe_engine.inspection.words import check_size, check_words
 from wordlathe_engine.progress import Cancel, Progress, Work
@@ -24,6 +24,7 @@ DEFAULT_WINDOW = 1024
 SMALLEST_WINDOW = 8
 MAX_CANDIDATES = 1000
 _BATCH_TOKENS = 512
+_EXPLAINED_TOKENS = 128
 _LONG_TASK_TOKENS = 3000
 
 
@@ -101,9 +102,8 @@ def shares(ranking: Sequence[Score]) -> list[float]:
 
 
 def text_start(tokenizer: Tokenizer) -> list[int]:
-    """Something for a first word to follow."""
-    between_documents = tokenizer.specials.get("<|endoftext|>")
-    return tokenizer.opening or (tokenizer.encode("\n") if between_documents is None else [between_documents])
+    """Something for a first word to follow. An end-of-text marker would throw some chat models off."""
+    return tokenizer.opening or tokenizer.encode(".\n")
 
 
 def _source_ids(loaded: LoadedModel, how: Scoring) -> list[int] | None:
@@ -221,13 +221,14 @@ def _run(
 
 
 def _explain_target(pool: Pool, source: list[int] | None, sequence: _Sequence, cancel: Cancel) -> Work[None]:
-    """A translator gives no distributions for a whole text, so ask at the most surprising words alone."""
-    positions = [word.least_likely for word in sequence.score.most_surprising()]
-    errands = []
-    for at in positions:
-        window = next(window for window in sequence.windows if at < window.end)
-        errands.append(Errand(native.expect_next, (source, sequence.lead + sequence.body[window.start : at])))
+    """A translator gives its distributions a step at a time, so stop soon after the surprising words."""
+    surprising = [word.least_likely for word in sequence.score.most_surprising()]
+    windows = [
+        window._replace(end=min(window.end, max(max(inside) + 1, window.start + _EXPLAINED_TOKENS)))
+        for window in sequence.windows
+        if (inside := [at for at in surprising if window.first_scored <= at < window.end])
+    ]
     yield Progress("Finding what the model expected")
+    errands = (Errand(native.expect_along, (sequence.row(window), source)) for window in windows)
     for number, expected in run_errands(pool, errands, cancel):
-        found: Expected = expected
-        sequence.score.expected[positions[number]] = found
+        sequence.score.expected.update(enumerate(expected, windows[number].first_scored))

@@ -30,6 +30,13 @@ def piece_bytes(tokenizer: Tokenizer) -> list[bytes]:
     return _KNOWN[tokenizer]
 
 
+def readable(tokenizer: Tokenizer, token: int) -> str:
+    """A token's text. A part of a character is shown as its bytes."""
+    if token == tokenizer.unknown_id:
+        return tokenizer.pieces[token]
+    return piece_bytes(tokenizer)[token].decode(errors="backslashreplace")
+
+
 def _byte_level(piece: str) -> bytes:
     try:
         return piece.translate(_BYTE_OF).encode("latin-1")

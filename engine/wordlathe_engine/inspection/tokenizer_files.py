@@ -105,9 +105,8 @@ class JsonFile(TokenizerFile):
         if max(by_id) > 2 * len(by_id) + 100_000:
             raise ValueError("most of its ids have no piece")
         self.pieces = [by_id.get(token, f"<unused_id_{token}>") for token in range(max(by_id) + 1)]
-        self.roles = {"unk": unknown} if unknown in self.kinds else {}
-        if self.roles:
-            self.kinds[unknown] = "unknown"
+        self.roles = {"unk": unknown} if unknown and unknown in self.kinds else {}
+        self.kinds |= dict.fromkeys(self.roles.values(), "unknown")
 
     def normalize(self, text: str) -> str:
         return bytes(self._speller.encode(text).ids).decode()

@@ -54,7 +54,7 @@ def is_right_to_left(text: str) -> bool:
 def sentences(text: str) -> list[Span]:
     import sentencex
 
-    found = []
+    found: list[Span] = []
     for boundary in sentencex.get_sentence_boundaries("en", text):
         start, end = boundary["start_index"], boundary["end_index"]
         if stripped := text[start:end].strip():

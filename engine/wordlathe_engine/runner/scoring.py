@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
 EXPECTED = 3
 _BATCH_TOKENS = 384
+_BATCH_BLANKS = 32
 BLANK = "<extra_id_0>"
 _Expected: TypeAlias = list[tuple[int, float]]
 _Scored: TypeAlias = tuple[list[float], list[_Expected]]
@@ -45,39 +46,21 @@ def score_rows(model: "NativeModel", rows: list[Row], source: list[int] | None) 
 
 def score_and_expect(model: "NativeModel", rows: list[Row], _: None) -> list[_Scored]:
     """A decoder's scores, and from the same pass its likeliest tokens at every position."""
-    import numpy as np
-
     scored = []
     for row, table in zip(rows, _forward(model, [row.ids[:-1] for row in rows]), strict=True):
-        log_probs, expected = [], []
-        for token, line in zip(row.ids[row.first_scored :], table[row.first_scored - 1 :], strict=False):
-            log_probs.append(float(line[token]))
-            best = []
-            for _rank in range(EXPECTED):  # Far quicker than a partial sort.
-                best.append((top := int(line.argmax()), float(line[top])))
-                line[top] = -np.inf
-            expected.append(best)
-        scored.append((log_probs, expected))
+        lines = table[row.first_scored - 1 : len(row.ids) - 1]
+        log_probs = lines[range(len(lines)), row.ids[row.first_scored :]].tolist()
+        scored.append((log_probs, list(map(_likeliest, lines))))
     return scored
 
 
-def expect_next(model: "NativeModel", source: list[int], written: list[int]) -> _Expected:
-    """A translator's likeliest tokens after `written`."""
-    (result,) = model.native.translate_batch(
-        [[model.source[token] for token in source]],
-        [[model.target[token] for token in written]],
-        beam_size=1,
-        num_hypotheses=EXPECTED,
-        return_alternatives=True,
-        return_scores=True,
-        return_end_token=True,
-        length_penalty=0,
-        min_decoding_length=0,
-        max_decoding_length=len(written) + 1,
-        max_input_length=0,
+def expect_along(model: "NativeModel", row: Row, source: list[int]) -> list[_Expected]:
+    """A translator's likeliest tokens at each position, when it is made to write the row."""
+    # Not return_alternatives, whose scores after a prefix differ from the model's own on T5.
+    (steps,) = _forced_logits(
+        model, [[model.source[token] for token in source]], [model.target[token] for token in row.ids[:-1]]
     )
-    pairs = zip(result.hypotheses, result.scores, strict=True)
-    return [(model.target.index(pieces[-1]), score) for pieces, score in pairs]
+    return [_likeliest(_log_softmax(logits)) for logits in steps[row.first_scored :]]
 
 
 def answer(model: "NativeModel", questions: Questions, fills_blanks: bool) -> tuple[list[float], list[float]]:
@@ -114,25 +97,44 @@ def _after_prefix(model: "NativeModel", prefixes: list[tuple[int, ...]]) -> Iter
 
 
 def _after_blank(model: "NativeModel", prefixes: list[tuple[int, ...]]) -> Iterator[tuple[int, Any]]:
+    order = sorted(range(len(prefixes)), key=lambda number: len(prefixes[number]))
+    for start in range(0, len(order), _BATCH_BLANKS):
+        batch = order[start : start + _BATCH_BLANKS]
+        sources = [[*(model.source[token] for token in prefixes[number]), BLANK, "</s>"] for number in batch]
+        for number, steps in zip(batch, _forced_logits(model, sources, [BLANK]), strict=True):
+            yield number, _log_softmax(steps[-1])
+
+
+def _forced_logits(model: "NativeModel", sources: list[list[str]], written: list[str]) -> list[list[Any]]:
+    """For each source, the logits before each token of `written`, and after the last."""
+    results = model.native.translate_batch(
+        sources,
+        [written] * len(sources),
+        beam_size=1,
+        min_decoding_length=0,
+        max_decoding_length=len(written) + 1,
+        max_input_length=0,
+        return_end_token=True,
+        return_logits_vocab=True,
+    )
+    return [result.logits[0] for result in results]
+
+
+def _log_softmax(storage: Any) -> Any:
     import numpy as np
 
-    order = sorted(range(len(prefixes)), key=lambda number: len(prefixes[number]))
-    for start in range(0, len(order), 32):
-        batch = order[start : start + 32]
-        results = model.native.translate_batch(
-            [[*(model.source[token] for token in prefixes[number]), BLANK, "</s>"] for number in batch],
-            [[BLANK]] * len(batch),
-            beam_size=1,
-            min_decoding_length=0,
-            max_decoding_length=2,
-            max_input_length=0,
-            return_end_token=True,
-            return_logits_vocab=True,
-        )
-        for number, result in zip(batch, results, strict=True):
-            logits = _as_array(result.logits[0][-1]).ravel()
-            logits = logits - logits.max()
-            yield number, logits - np.log(np.exp(logits).sum())
+    logits = _as_array(storage).ravel()
+    logits = logits - logits.max()
+    return logits - np.log(np.exp(logits).sum())
+
+
+def _likeliest(log_probs: Any) -> _Expected:
+    """Far quicker than a partial sort, but it spoils `log_probs`."""
+    best = []
+    for _ in range(EXPECTED):
+        best.append((top := int(log_probs.argmax()), float(log_probs[top])))
+        log_probs[top] = float("-inf")
+    return best
 
 
 def _forward(model: "NativeModel", rows: list[list[int]]) -> Any:

@@ -5,18 +5,24 @@ A phrase is found where the text spells it with its usual tokens. Letter case co
 
 import csv
 import io
+import re
 import unicodedata
+from array import array
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import ahocorasick_rs
+import numpy as np
+from numpy.typing import NDArray
 
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.files import read_text
 from wordlathe_engine.text.tokenizer import Tokenizer
 
+Numbers: TypeAlias = NDArray[np.int64]
 MAX_PHRASES = 500_000
 MAX_LIST_BYTES = 20_000_000
 MAX_MATCHES = 2_000_000
@@ -51,7 +57,7 @@ class SequenceMatcher:
         self._letters = [
             chr(token + len(_SURROGATES) * (token >= _SURROGATES.start)) for token in range(vocabulary_size)
         ]
-        self._entries: list[int] = []
+        self._entries = array("q")
         spelled = []
         for entry, ids in patterns:
             self._entries.append(entry)
@@ -60,15 +66,16 @@ class SequenceMatcher:
             spelled, store_patterns=False, implementation=ahocorasick_rs.Implementation.ContiguousNFA
         )
 
-    def find(self, ids: Sequence[int]) -> list[Match]:
-        """Every occurrence, nested and overlapping ones too, in the order of their ends."""
+    def find(self, ids: Sequence[int]) -> Numbers:
+        """A row of start, end and entry for every occurrence, nested and overlapping ones too."""
         found = self._automaton.find_matches_as_indexes(self._spell(ids), overlapping=True)
         if len(found) > MAX_MATCHES:
             raise UsageError(
                 f"The phrases occur {len(found):,} times; the limit is {MAX_MATCHES:,}.",
                 "Use a shorter text or list.",
             )
-        return [Match(start, end - start, self._entries[pattern]) for pattern, start, end in found]
+        patterns, starts, ends = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 3).T
+        return np.column_stack([starts, ends, np.asarray(self._entries, np.int64)[patterns]])
 
     def _spell(self, ids: Sequence[int]) -> str:
         return "".join(map(self._letters.__getitem__, ids))
@@ -86,20 +93,20 @@ class PhraseMatcher:
         self.unspellable: list[int] = []
         """Entries that the vocabulary has no tokens for. They are never found."""
         self._tokenizer = tokenizer
-        self._label = cache(lambda token: tokenizer.decode([token, token]))
         self._matcher = SequenceMatcher(self._patterns(), len(tokenizer.pieces))
 
     def find(self, ids: Sequence[int], whole_words: bool = True) -> list[Match]:
         """Every occurrence, by position, longest first. `whole_words` keeps "cat" out of "catalogue"."""
+        found = self._matcher.find(ids)
+        if whole_words and len(found):
+            found = found[~self._inside_words(ids, found[:, :2]).any(axis=1)]
         # Where a space is a token of its own, one occurrence is found both with and without it.
-        matches = {(match.position + match.length, match.entry): match for match in self._matcher.find(ids)}
-        inside_word = cache(lambda at: whole_words and self._is_inside_word(ids, at))
-        kept = [
-            match
-            for (end, _), match in matches.items()
-            if not (inside_word(match.position) or inside_word(end))
-        ]
-        return sorted(kept, key=lambda match: (match.position, -match.length, match.entry))
+        found = found[np.argsort(-found[:, 0], kind="stable")]
+        starts, ends, entries = found[
+            np.unique(found[:, 1] * MAX_PHRASES + found[:, 2], return_index=True)[1]
+        ].T
+        order = np.lexsort((entries, -ends, starts))
+        return list(map(Match, *(column[order].tolist() for column in (starts, ends - starts, entries))))
 
     def describe_unspellable(self) -> str:
         if not self.unspellable:
@@ -124,17 +131,22 @@ class PhraseMatcher:
             if joined[: len(anchor_ids)] == anchor_ids and (joined := joined[len(anchor_ids) :]):
                 yield entry, joined
 
-    def _is_inside_word(self, ids: Sequence[int], at: int) -> bool:
-        if not 0 < at < len(ids):
-            return False
+    def _inside_words(self, ids: Sequence[int], cuts: Numbers) -> NDArray[np.bool_]:
+        """Whether each cut, which lies before that token, has letters on both sides."""
+        tokens, places = np.unique(ids, return_inverse=True)
         # A token is decoded twice over, since the first loses its leading space.
-        before, after = self._label(ids[at - 1]), self._label(ids[at])
-        after = after[len(after) // 2 :]
-        if "\ufffd" in before + after:
+        doubled = [self._tokenizer.decode([token, token]) for token in tokens.tolist()]
+        edges = [(text[len(text) // 2 :][:1], text[-1:]) for text in doubled]
+        opens, closes = np.array([[is_word_letter(edge) for edge in pair] for pair in edges])[places].T
+        is_part = np.array(["\ufffd" in pair for pair in edges])[places]
+        inside = np.pad(closes[:-1] & opens[1:], 1)
+        for at in np.intersect1d(np.flatnonzero(is_part[:-1] | is_part[1:]) + 1, cuts).tolist():
             start = max(0, at - _LONGEST_CHARACTER)
             before = self._tokenizer.decode(ids[start:at])
             after = self._tokenizer.decode(ids[start : at + _LONGEST_CHARACTER])[len(before) :]
-        return is_word_letter(before[-1:]) and is_word_letter(after[:1])
+            inside[at] = is_word_letter(before[-1:]) and is_word_letter(after[:1])
+        result: NDArray[np.bool_] = inside[cuts]
+        return result
 
 
 @cache
@@ -157,10 +169,13 @@ def read_phrases(path: Path) -> list[str]:
     text = read_text(path, MAX_LIST_BYTES)
     if path.suffix.lower() not in (".csv", ".tsv"):
         return parse_phrases(text)
-    try:
-        delimiter = csv.Sniffer().sniff(text[:20_000], ",;\t").delimiter
-    except csv.Error:
-        delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
+    text = re.sub(r"\Asep=.\n", "", text)  # Excel's hint.
+    # A separator is on most lines, and a comma is the likeliest to be part of a phrase.
+    lines = [re.sub(r'"[^"]*"', "", line) for line in text.split("\n", 200)[:200] if line.strip()]
+    usual = "\t" if path.suffix.lower() == ".tsv" else ","
+    delimiter = next(
+        (mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) > len(lines)), usual
+    )
     try:
         rows = list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))
     except csv.Error as error:

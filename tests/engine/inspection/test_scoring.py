@@ -59,7 +59,7 @@ def test_a_later_window_scores_as_that_stretch_would_alone(smol):
 
 def test_five_thousand_tokens_are_all_scored(engine):
     finish(engine.load(SMOL, INT8))
-    text = PROSE + PROSE[:5000]
+    text = PROSE + PROSE[:6500]
     reports = []
     work = score_text(*engine.ready(), text, Scoring(window=256, stride=256))
     with pytest.raises(StopIteration) as end:

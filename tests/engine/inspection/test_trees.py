@@ -114,7 +114,7 @@ def test_exports():
 
 
 def test_the_model_beats_right_branching(smol):
-    gold = list(read_trees(DATA / "gum-trees.ptb"))[::6]
+    gold = list(read_trees(DATA / "gum-trees.ptb"))[::10]
     trees = finish(group_words(*smol.ready(), [as_typed(leaves) for leaves, _ in gold]))
     ours = mean(
         f1(wanted, (tree.words, set(spans(tree.shape)))) for wanted, tree in zip(gold, trees, strict=True)

@@ -14,19 +14,8 @@ from wordlathe_engine.models.library import Library
 
 PROSE = (DATA / "prose/northanger-abbey.txt").read_text(encoding="utf-8")
 WORLD = "猫が好きです。 🦊👩‍🚀 שלום עולם مرحبا café"
-AWKWARD = strategies.lists(
-    strategies.sampled_from(
-        [
-            *["the", "and", "Catherine", "her", "ing", "ll", "<x>", "</s>", "ﬁ", "ｶﾞ", "é", "é", "½", "¨", "猫", "🦊", "ж", "ש", "，"],
-            *"aehlt.1",
-            " ",
-            "  ",
-            "\n",
-            "\xa0",
-        ]
-    ),
-    max_size=14,
-).map("".join)
+_PARTS = "the|and|Catherine|her|ing|ll|<x>|</s>|ﬁ|ｶﾞ|é|e\u0301|½|¨|猫|🦊|ж|ש|，|a|e|h|l|t|.|1| |  |\n|\xa0"
+AWKWARD = strategies.lists(strategies.sampled_from(_PARTS.split("|")), max_size=14).map("".join)
 
 
 def train(folder, unused_every=0, tied=False, **settings):

@@ -58,7 +58,7 @@ class InspectPage(DocumentPage):
         views, text = self._views.values(), column(pane.header, editor, grow=editor)
         middle = row(text, self.tokens.twin, *(view.side for view in views), spacing=L, grow=text)
         middle.setStretchFactor(self.tokens.twin, 1)
-        top = row(self.switch, STRETCH, self.example, open_file)
+        top = row(self.switch, STRETCH, self.example, self.tokens.compare, open_file)
         below = (view.below for view in views)
         self.setLayout(
             column(top, self.banner, middle, *below, spacing=M, margins=(L, XS, L, M), grow=middle)

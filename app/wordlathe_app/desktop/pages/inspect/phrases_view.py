@@ -119,8 +119,8 @@ class PhrasesView(View):
 
         self._marks = marks
         self.matches.show_rows(len(found), cells)
-        counts = f"Phrases: {len(matcher.phrases):,} · matches: {len(found):,}. " if matcher.phrases else ""
-        self.summary.setText(counts + matcher.describe_unspellable())
+        counts = f"Phrases: {len(matcher.phrases):,} · matches: {len(found):,}\n" if matcher.phrases else ""
+        self.summary.setText((counts + matcher.describe_unspellable()).strip())
         if self.is_shown:
             self.editor.show_marks(marks)
 

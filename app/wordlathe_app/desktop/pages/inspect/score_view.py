@@ -25,12 +25,11 @@ from wordlathe_app.desktop.widgets.lens.overlay import surprise_tint
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_engine.inspection.score import Score, Word
 from wordlathe_engine.inspection.scoring import Scoring, rank, score_text, shares
+from wordlathe_engine.inspection.spelling import readable
 from wordlathe_engine.progress import Cancel, Work
 
 _BEFORE = "See how likely the model finds each word of your text."
-_LEGEND = (
-    "Darker is more surprising; the words listed are underlined. Put the cursor on a word for its chance."
-)
+_LEGEND = "A stronger tint is more surprising; listed words are underlined. Click a word for its chance."
 
 
 class ScoreView(View):
@@ -59,7 +58,7 @@ class ScoreView(View):
 
         self.figures = ElidedLabel(role="heading")
         self.detail = ElidedLabel(_BEFORE, "muted")
-        self.score_button = button("Score", self.run, "primary", "run", "Ctrl+Enter")
+        self.score_button = button("Score", self.run, "primary", "play", "Ctrl+Enter")
         self.stop_button = button("Stop", self.stop, icon="stop", tip="Escape")
         texts = column(STRETCH, self.figures, self.detail, STRETCH, spacing=XS)
         self.below = frame(row(texts, self.stop_button, self.score_button, grow=texts))
@@ -83,9 +82,9 @@ class ScoreView(View):
     def run(self) -> None:
         engine, text, how = self.workbench.models.engine, self.editor.text(), Scoring(self.context.text())
 
-        def work(cancel: Cancel) -> Work[tuple[Score, list[Word]]]:
+        def work(cancel: Cancel) -> Work[tuple[Score, list[Word], str]]:
             score = yield from score_text(*engine.ready(), text, how, cancel)
-            return score, score.most_surprising()
+            return score, score.most_surprising(), score.summary()
 
         self.page.banner.hide()
         self._scoring.start(work, lambda result: self._show_score(*result))
@@ -128,7 +127,7 @@ class ScoreView(View):
         self._loaded = loaded
         self._show_state()
 
-    def _show_score(self, score: Score, words: list[Word]) -> None:
+    def _show_score(self, score: Score, words: list[Word], summary: str) -> None:
         tokens, bounds = score.tokens, score.tokens.clusters()
         starts, ends = tokens.starts[bounds[:-1]], tokens.ends[bounds[1:] - 1]
         log_probs = np.nan_to_num(np.add.reduceat(score.log_probs, bounds[:-1]))
@@ -144,7 +143,7 @@ class ScoreView(View):
                 for word in words
             ]
         )
-        self.figures.setText(score.summary())
+        self.figures.setText(summary)
         self.detail.setText(_LEGEND)
         self.workbench.status.emit(f"Scored by {score.model} in {score.compute_type}")
         self._tell([score])
@@ -178,7 +177,7 @@ class ScoreView(View):
     def _describe(self, at: int) -> None:
         assert self.score
         score, log_prob = self.score, float(self.score.log_probs[at])
-        facts = [_isolated(token_name(score.tokenizer, score.tokens.ids[at]))]
+        facts = [_isolated(_name(score, at))]
         if math.isnan(log_prob):
             facts.append("not scored" if at else "not scored, since nothing comes before it")
         else:
@@ -208,8 +207,17 @@ class ScoreView(View):
         self.rank_button.setEnabled(not is_running)
 
 
+def _name(score: Score, at: int) -> str:
+    """A token that is a part of a character is named by that character."""
+    token = score.tokens.ids[at]
+    if "\\x" in readable(score.tokenizer, token):
+        return f"first token of {score.tokens.piece_of_text(at, at + 1).strip()}"
+    return token_name(score.tokenizer, token)
+
+
 def _listed(expected: list[tuple[str, float]]) -> str:
     names = (text.strip() or text.replace(" ", "·").replace("\n", "↵") for text, _ in expected)
+    names = (name if name[:1].isalnum() else f"“{name}”" for name in names)
     return "   ".join(
         f"{_isolated(name)} {chance:.0%}" for name, (_, chance) in zip(names, expected, strict=True)
     )

@@ -44,7 +44,8 @@ class Table(QTableView):
 
     def __init__(self, name: str, widths: dict[str, int]) -> None:
         """Columns of width 0 share the spare room."""
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self.setAccessibleName(name)
         self._rows = _Rows(self, list(widths))
         self._is_following = False

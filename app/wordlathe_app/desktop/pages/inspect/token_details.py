@@ -23,10 +23,10 @@ from wordlathe_app.desktop.widgets.basics import (
     row,
     scrolling,
 )
-from wordlathe_engine.inspection.lexicon import Lexicon
+from wordlathe_engine.inspection.lexicon import PIECE_COLUMNS, Lexicon
 from wordlathe_engine.inspection.merges import LONGEST_WORD, MergeStep
 
-_COLUMNS = {"Id": 62, "Piece": 0, "Score": 85, "Kind": 100}
+_COLUMNS = dict(zip(map(str.capitalize, PIECE_COLUMNS), (62, 0, 0, 70, 78), strict=True))
 _NORMALIZED_CHARACTERS = 300
 _BELOW_TABS = (0, S, 0, 0)
 
@@ -123,7 +123,8 @@ class Merges(QWidget):
             QLineEdit(placeholderText="Type a word, or click one in the text", maxLength=LONGEST_WORD),
             "Word to merge",
         )
-        self.step = named(QSlider(Qt.Orientation.Horizontal, pageStep=1), "Merge step")
+        self.step = named(QSlider(Qt.Orientation.Horizontal), "Merge step")
+        self.step.setPageStep(1)
         self.position = label(role="small")
         self._symbols = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self._symbols.setFont(code_font())

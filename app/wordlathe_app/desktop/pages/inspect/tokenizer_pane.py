@@ -1,5 +1,6 @@
 """One tokenizer's reading of the text: which tokenizer it is, its counts, and its colours in an editor."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -42,8 +43,8 @@ class TokenizerPane(QObject):
         self.chooser.setMenu(menu := QMenu(self.chooser))
         menu.aboutToShow.connect(self._fill_menu)
         self.counts = label(role="small", wrap=True)
-        self.top = row(self.chooser, STRETCH)
-        self.header = frame(column(self.top, self.counts, spacing=XS))
+        top = row(label("Tokenizer", "muted"), self.chooser, STRETCH)
+        self.header = frame(column(top, self.counts, spacing=XS))
         self._show_lexicon(None)
 
     def choose(self, reference: str) -> None:
@@ -91,7 +92,7 @@ class TokenizerPane(QObject):
         menu.clear()
         menu.addAction("The loaded model", self._use_loaded).setEnabled(self._models.loaded is not None)
         for model in self._models.installed:
-            menu.addAction(literal(short_name(model.name)), lambda name=model.name: self.choose(name))
+            menu.addAction(literal(short_name(model.name)), partial(self.choose, model.name))
         menu.addSeparator()
         explanation = "A Hugging Face id, such as openai-community/gpt2. Only its tokenizer is fetched."
         menu.addAction(

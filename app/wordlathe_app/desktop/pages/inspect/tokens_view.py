@@ -35,19 +35,19 @@ class TokensView(View):
         )
         second.editor.set_read_only(True)
         self.compare = button(
-            "Compare", role="flat", icon="compare", tip="Show a second tokenizer beside this one"
+            "Compare tokenizers", role="flat", icon="compare", tip="Show a second tokenizer beside this one"
         )
         self.compare.setCheckable(True)
-        first.top.addWidget(self.compare)
         self.twin = frame(column(second.header, second.editor, grow=second.editor))
         self.side = self.details = TokenDetails(page, first)
 
         self.amount_title = label()
-        self.amount = named(QSlider(Qt.Orientation.Horizontal, maximum=_STEPS, pageStep=10), "Segmentation")
+        self.amount = named(QSlider(Qt.Orientation.Horizontal), "Segmentation")
+        self.amount.setMaximum(_STEPS)
         self.amount.setFixedWidth(200)
         self.amount_text = label(role="muted")
         self.again = icon_button("regenerate", "Sample again", self._tokenize_first)
-        self.generate = button("Generate from this segmentation", self.go, icon="run")
+        self.generate = button("Generate from this segmentation", self.go, icon="play")
         self.stop_button = button("Stop", self.stop, icon="stop", tip="Escape")
         self.trial = Trial(page)
         controls = row(

@@ -1,5 +1,6 @@
 """The phrase tree of one sentence of the text, drawn and exported."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
@@ -50,16 +51,15 @@ class TreePanel(QFrame):
         self.previous = icon_button("left", "Previous sentence", lambda: self.stepped.emit(-1))
         self.next = icon_button("right", "Next sentence", lambda: self.stepped.emit(1))
         self.menu = QMenu(self)
-        self.menu.addAction("Copy as brackets", lambda: self.tree and copy_to_clipboard(self.tree.brackets()))
+        self.menu.addAction("Copy as brackets", lambda: self._copy(PhraseTree.brackets))
         self.menu.addAction(
-            "Copy as shift and reduce",
-            lambda: self.tree and copy_to_clipboard("\n".join(self.tree.actions())),
+            "Copy as shift and reduce", lambda: self._copy(lambda tree: "\n".join(tree.actions()))
         )
         self.menu.addAction(
             "Save as SVG…", lambda: ask_save(page, "Save the tree", "Phrase tree", "svg", self.save_svg)
         )
         self.export = icon_button("export", "Export the tree", menu=self.menu)
-        self.draw = button("Draw tree", role="primary", icon="run", tip="Ctrl+Enter")
+        self.draw = button("Draw tree", role="primary", icon="play", tip="Ctrl+Enter")
         self.stop = button("Stop", icon="stop", tip="Escape")
         self._of_tree = (self.previous, self.position, self.next, self.export, self._area)
         top = row(
@@ -81,9 +81,13 @@ class TreePanel(QFrame):
         if tree:
             self.canvas.show_tree(tree)
             self._area.setAccessibleDescription(tree.brackets())
-            self.position.setText(f"{number + 1:,} / {count:,}")
+            self.position.setText(f"Sentence {number + 1:,} of {count:,}")
             self.previous.setEnabled(number > 0)
             self.next.setEnabled(number < count - 1)
+
+    def _copy(self, form: Callable[[PhraseTree], str]) -> None:
+        if self.tree:
+            copy_to_clipboard(form(self.tree))
 
     def save_svg(self, path: Path) -> None:
         if tree := self.tree:

@@ -31,7 +31,7 @@ class Trial(QWidget):
         self._request = Request("")
         for result in self.results:
             result.set_read_only(True)
-            result.setFixedHeight(4 * result.fontMetrics().height())
+            result.setFixedHeight(5 * result.fontMetrics().height())
         pairs = zip(TITLES, self.results, strict=True)
         self.setLayout(row(*(column(label(title, "small"), result, spacing=XS) for title, result in pairs)))
         self.generation.text.connect(self._append)
