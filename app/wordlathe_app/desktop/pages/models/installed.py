@@ -251,6 +251,7 @@ class Installed(QWidget):
             if name not in self.cards:
                 self.cards[name] = InstalledCard(model, self)
                 self._list.insertWidget(position, self.cards[name])
+                self.cards[name].show()
             self.cards[name].model = model
         for card in self.cards.values():
             card.show_state(self._is_loaded(card), self.job is None, self._measured)

@@ -51,7 +51,8 @@ class Search(QWidget):
         found = f"Text models named like “{query}”: usable ones first, then by downloads."
         fill(self.summary, found if hits else f"No text model is named like “{query}”. Try fewer words.")
         for hit in hits:
-            self._hits.addWidget(self._card(hit))
+            self._hits.addWidget(card := self._card(hit))
+            card.show()
 
     def _fail(self, query: str, error: WordlatheError) -> None:
         self._job = None

@@ -202,6 +202,7 @@ class Transfers(QWidget):
     def _add(self, name: str) -> Transfer:
         self.cards.append(card := Transfer(name))
         self._list.insertWidget(0, card)
+        card.show()
         return card
 
     def _remove(self, card: Transfer) -> None:
