@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
     if args.output:
         check_destination(args.output, path, args.force)
     source = _read(path, format)
-    terms = read_terms(args.glossary) if args.glossary else []
+    terms = read_terms(args.glossary, args.target) if args.glossary else []
 
     with Engine() as engine:
         loaded = flags.load_model(engine, args.model, settings)

@@ -1,5 +1,6 @@
 """What every format offers."""
 
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
@@ -34,7 +35,8 @@ class Source(ABC):
         self.notices: list[str] = []
 
     def add(self, passage: str, place: str) -> int:
-        self.passages.append(passage)
+        # macOS may store "é" as two characters, of which a model knows only the first.
+        self.passages.append(unicodedata.normalize("NFC", passage))
         self.places.append(place)
         return len(self.passages) - 1
 

@@ -4,6 +4,7 @@ A sentence that runs over a few cues is translated whole, and shared out among t
 """
 
 import re
+from bisect import bisect
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -18,6 +19,7 @@ _BROKEN_TIMING = re.compile(r"\s*\d+:\d+[:.]\d+[,.]?\d*\s*(?:[-–—]+>?\s*(?:\
 _SPEAKER = re.compile(r"(?:<[^<>]*>|\{\\[^{}]*\})*(?:[-–—]|>>|&gt;&gt;)\s*")
 _NEW_VOICE = re.compile(r"<v[ .]|[A-Z][A-Z ]+:|[\[(♪]")
 _MOST_CUES = 3
+_NEARBY_GAPS = 6
 
 
 @dataclass
@@ -45,7 +47,7 @@ class Subtitles(Source):
             for position, slot in enumerate(self._cue_slots(at + 1, following)):
                 text = join_lines(slot.lines)
                 if position == 0 and self._continues(slot):
-                    self.passages[-1] = join_lines([self.passages[-1], text])
+                    self.add(join_lines([self.passages.pop(), text]), self.places.pop())
                     self._slots[-1].append(slot)
                 else:
                     self.add(text, place)
@@ -123,9 +125,10 @@ def _share(text: str, weights: list[int]) -> list[str]:
     gaps = [at for at, char in enumerate(text) if char == " " and text[at + 1 : at + 2] not in "?!:;»"]
     if not gaps:
         gaps = [at for at in range(1, len(text)) if text[at] >= "\u3040" and text[at].isalpha()]
-    cuts = [0]
+    gaps, cuts, total = [at for at in gaps if at not in in_marks], [0], sum(weights)
     for reached in accumulate(weights[:-1]):
-        ideal = len(text) * reached / sum(weights)
-        if later := [at for at in gaps if at > cuts[-1] and at not in in_marks]:
+        ideal = len(text) * reached / total
+        first = max(bisect(gaps, cuts[-1]), bisect(gaps, ideal) - _NEARBY_GAPS)
+        if later := gaps[first : first + 2 * _NEARBY_GAPS]:
             cuts.append(min(later, key=lambda at: abs(at - ideal) - 6 * (text[at - 1] in ",.?!;，。")))
     return [text[start:end].strip() for start, end in pairwise([*cuts, len(text)])]

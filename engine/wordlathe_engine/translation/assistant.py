@@ -24,6 +24,8 @@ _USUAL_BIAS = 0.3
 _CLEAR_ATTENTION = 0.15
 _ONE_RESULT = {"num_hypotheses": 1, "return_alternatives": False, "min_alternative_expansion_prob": 0.0}
 _UNSAMPLED = {"sampling_topk": 1, "sampling_topp": 1.0, "sampling_temperature": 1.0, "prefix_bias_beta": 0.0}
+# CTranslate2 crashes on a coverage penalty with one beam.
+_ONE_BEAM = {"beam_size": 1, "patience": 1.0, "coverage_penalty": 0.0}
 
 
 class Alternative(NamedTuple):
@@ -102,7 +104,7 @@ class Assistant:
         if start >= end:
             return []
         forced = masked.hide(translation[: word_at(translation, position)[1]])[0]
-        changes = {"beam_size": 1, "target_prefix": forced, "max_length": 1, "min_length": 0, "stop": []}
+        changes = _ONE_BEAM | {"target_prefix": forced, "max_length": 1, "min_length": 0, "stop": []}
         (output,) = self._run("", _ONE_RESULT | _UNSAMPLED | changes | {"return_attention": True})
         text, offsets = _with_offsets(profile.source, profile.source.encode_literally(masked.text))
         best: dict[tuple[int, int], float] = {}
@@ -127,7 +129,7 @@ class Assistant:
 
     def _branches(self, typed: str, translation: str) -> list[str]:
         threshold = self._options.get("min_alternative_expansion_prob", 0.0)
-        changes = {"return_alternatives": True, "num_hypotheses": _ALTERNATIVES, "beam_size": 1}
+        changes = _ONE_BEAM | {"return_alternatives": True, "num_hypotheses": _ALTERNATIVES}
         return self._continue(
             typed, translation, _UNSAMPLED | changes | {"min_alternative_expansion_prob": threshold}
         )

@@ -5,13 +5,15 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from wordlathe_engine.documents.languages import is_known, standard_code
+from wordlathe_engine.documents.languages import base_code, is_known, standard_code
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.files import read_text
 from wordlathe_engine.text.phrases import MAX_LIST_BYTES, PhraseMatcher
 from wordlathe_engine.text.tokenizer import Tokenizer
 
-_HEADINGS = {"source", "target", "term", "translation", "from", "to"}
+_TARGET_HEADINGS = ("target", "translation")
+_HEADINGS = ("source", "term", "from", *_TARGET_HEADINGS)
+_FORM = "Write each line as: term = translation"
 
 
 class Term(NamedTuple):
@@ -20,35 +22,52 @@ class Term(NamedTuple):
     """Any one of them will do."""
 
 
-def parse_terms(text: str, name: str = "The glossary") -> list[Term]:
-    """`term = translation` on each line, or the first two columns of a table. `|` separates renderings."""
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip(' \t,;"')]
-    lines = [(number, line) for number, line in lines if not line.lstrip('"').startswith(("#", "sep="))]
-    delimiter = max("\t=;,", key=lambda sign: sum(sign in line for _, line in lines))
-    terms: list[Term] = []
-    for number, line in lines:
-        try:
-            row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        except csv.Error as error:
-            raise UsageError(f"{name} cannot be read at line {number}: {error}.") from None
-        cells = [" ".join(cell.split()) for cell in row if cell.strip()]
-        if len(cells) < 2:
-            if not terms and len(lines) > 1 and delimiter != "=":  # A table's title.
-                continue
-            raise UsageError(
-                f"{name} has no translation for {line.strip()[:60]!r} on line {number}.",
-                "Write each line as: term = translation",
-            )
-        is_heading = all(cell.lower() in _HEADINGS or is_known(standard_code(cell)) for cell in cells[:2])
-        if terms or not is_heading or delimiter == "=":
-            terms.append(Term(cells[0], tuple(filter(None, re.split(r"\s*\|\s*", cells[1]))) or (cells[1],)))
-    if lines and not terms:
-        raise UsageError(f"{name} has no terms.", "Write each line as: term = translation")
+def parse_terms(text: str, name: str = "The glossary", target: str = "") -> list[Term]:
+    """`term = translation` on each line, or two columns of a table. `|` separates renderings.
+
+    The columns are the first two, unless a heading names the language `target` or says "translation".
+    """
+    lines = ["" if line.lstrip('"').startswith(("#", "sep=")) else line for line in text.split("\n")]
+    delimiter = max("\t=;,", key=lambda sign: sum(sign in line for line in lines))
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [" ".join(cell.split()) for cell in row]) for row in reader]
+    except csv.Error as error:
+        raise UsageError(f"{name} cannot be read at line {reader.line_num}: {error}.", _FORM) from None
+    rows = [(number, cells) for number, cells in rows if any(cells)]
+    if delimiter != "=":  # A table may have a title.
+        rows = rows[next((at for at, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), 0) :]
+    if not rows:
+        return []
+    columns = [at for at, cell in enumerate(rows[0][1]) if cell][:2]
+    headings = [standard_code(rows[0][1][at]).lower() for at in columns]
+    if (
+        delimiter != "="
+        and len(columns) == 2
+        and all(each in _HEADINGS or is_known(each) for each in headings)
+    ):
+        wanted = (*_TARGET_HEADINGS, base_code(target))
+        named = [
+            at
+            for at, cell in enumerate(rows[0][1])
+            if cell and base_code(standard_code(cell)).lower() in wanted
+        ]
+        columns = [next(at for at in columns if at != named[0]), named[0]] if named else columns
+        rows = rows[1:]
+    terms = []
+    for number, cells in rows:
+        pair = [cells[at] for at in columns if at < len(cells) and cells[at].strip("| ")]
+        if len(pair) < 2:
+            found = " ".join(cells).strip()[:60]
+            raise UsageError(f"{name} has no term and translation on line {number}: {found!r}.", _FORM)
+        terms.append(Term(pair[0], tuple(filter(None, re.split(r"\s*\|\s*", pair[1])))))
     return terms
 
 
-def read_terms(path: Path) -> list[Term]:
-    return parse_terms(read_text(path, MAX_LIST_BYTES), str(path))
+def read_terms(path: Path, target: str) -> list[Term]:
+    if terms := parse_terms(read_text(path, MAX_LIST_BYTES), str(path), standard_code(target)):
+        return terms
+    raise UsageError(f"{path} has no terms.", _FORM)
 
 
 def write_terms(terms: list[Term]) -> str:

@@ -101,6 +101,11 @@ def test_glossaries_as_people_write_them(text):
     )
 
 
+def test_headings_choose_a_glossary_s_columns():
+    assert parse_terms('French,English,German\nx,"red\ncar",y', target="fr") == [Term("red car", ("x",))]
+    assert parse_terms("English,French,German\ncar,voiture,Auto", target="de") == [Term("car", ("Auto",))]
+
+
 def test_a_term_without_a_translation_is_refused():
     with pytest.raises(UsageError, match="line 2"):
         parse_terms("a = b\nlonely")

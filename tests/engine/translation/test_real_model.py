@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from real_models import DATA, INT8, T5
-from wordlathe_engine import finish
+from real_models import DATA, FLOAT32, INT8, T5
+from wordlathe_engine import Engine, finish
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.translation.assistant import Assistant
 from wordlathe_engine.translation.conventions import PairUnavailable, choose_direction, read_convention
@@ -28,6 +28,14 @@ def run(engine, sentences, syntax="text", target="de", **options):
 
 def assistant(engine, sentence=SENTENCE, syntax="text", **options):
     return Assistant(*engine.ready(), sentence, syntax, direction(engine), options, Cancel())
+
+
+@pytest.fixture(scope="module")
+def t5(library):
+    """On one thread, which a busy machine slows far less than several."""
+    with Engine(library) as engine:
+        finish(engine.load(T5, FLOAT32 | {"intra_threads": 1}))
+        yield engine
 
 
 def test_languages_by_name_or_code(t5):
@@ -93,7 +101,7 @@ def test_a_long_job_shows_its_first_sentence_first_and_can_be_stopped(engine):
 def test_alternatives_keep_what_comes_before_the_word(t5):
     text = run(t5, [SENTENCE])[0].text
     at = text.index("Autos")
-    found = assistant(t5).alternatives(text, at + 2)
+    found = assistant(t5, beam_size=2, coverage_penalty=0.2).alternatives(text, at + 2)
     assert all(each.sentence == text[:at] + each.continuation for each in found)
     assert {"Wagen", "Fahrzeuge"} & {each.continuation.split()[0] for each in found}
 

@@ -58,7 +58,11 @@ class Glossaries(QObject):
             accept.setEnabled(not problem.text())
 
         def add(path: Path) -> None:
-            job = Job("light", lambda _: write_terms(read_terms(path)), on_result=editor.appendPlainText)
+            job = Job(
+                "light",
+                lambda _: write_terms(read_terms(path, self._pair[1])),
+                on_result=editor.appendPlainText,
+            )
             job.on_error = lambda error: problem.setText(str(error))
             window.finished.connect(lambda: job.drop())
             self._workbench.bridge.start(job)

@@ -162,6 +162,8 @@ class TranslatePage(DocumentPage):
             self._discard_changes()
             self._is_restoring = False
             self.setEnabled(True)
+            if contents.parts and self.isVisible():
+                self.setFocus()
 
         def fail(error: WordlatheError) -> None:
             self.open()

@@ -108,7 +108,7 @@ class SentencePanel(QFrame):
                 grid.setColumnStretch(side, 1)
                 if at != 1:
                     widget.setMinimumHeight(56)
-                    grid.setRowStretch(at, 1)
+                    grid.setRowStretch(at, 3 if at else 2)
         buttons = row(confirm, self.finish, self.rework, self.revert, STRETCH, self.close_button, spacing=XS)
         self.setLayout(column(grid, buttons, spacing=XS, margins=S, grow=grid))
         self.setFocusProxy(self.editor)

@@ -19,6 +19,7 @@ from wordlathe_app.desktop.widgets.basics import (
     icon_button,
     named,
     row,
+    scrolling,
 )
 from wordlathe_app.desktop.widgets.empty_state import EmptyState
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
@@ -32,6 +33,7 @@ class View(QWidget):
     def __init__(self, workbench: Workbench, translating: Translating, sheet: Worksheet) -> None:
         super().__init__()
         self._translating = translating
+        self._models = workbench.models
         preferences = workbench.preferences
         self.languages = LanguageBar(
             preferences.get("translate_from", "en"), preferences.get("translate_to", "de")
@@ -61,14 +63,16 @@ class View(QWidget):
         self.save = button("Save as…", icon="export", tip="Ctrl+S")
 
         self._results = QStackedWidget()
-        for widget in (self.empty, self.table, self.whole_text, self.offer):
+        self._results.setMinimumHeight(96)
+        self._offer_area = scrolling(self.offer)
+        for widget in (self.empty, self.table, self.whole_text, self._offer_area):
             self._results.addWidget(widget)
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=S)
         splitter.setStyleSheet("QSplitter::handle { background: transparent; }")
         for part in (self.editor, self._results, self.panel):
             splitter.addWidget(part)
         splitter.setStretchFactor(1, 1)
-        splitter.setSizes([100, 200, 220])
+        splitter.setSizes([84, 160, 250])
         top = row(self.languages, STRETCH, self.glossary, self.open, spacing=XS)
         bottom = row(self.go, self.stop, self.summary, self.flagged, self.copy, self.save, grow=self.summary)
         self.setLayout(column(top, splitter, self.progress, bottom, grow=splitter))
@@ -77,7 +81,12 @@ class View(QWidget):
         self.table.activated.connect(lambda _: self.panel.setFocus())
         self.panel.next_wanted.connect(lambda: self.show_row(self.panel.row + 1))
         self.panel.close_button.clicked.connect(lambda: self.show_row(-1))
-        for signal in (self.rows.checked, translating.changed, self.whole_text.changed):
+        for signal in (
+            self.rows.checked,
+            translating.changed,
+            self.whole_text.changed,
+            workbench.models.changed,
+        ):
             signal.connect(self.show_state)
 
     @property
@@ -105,7 +114,7 @@ class View(QWidget):
         done = sum(sheet.text(row) is not None for row in range(count))
         lacks_model = not (convention and (convention.translates or convention.tasks))
         if lacks_model and not done and not self.whole_text.result.text():
-            shown: QWidget = self.offer
+            shown: QWidget = self.empty if self._models.wanted else self._offer_area
         else:
             shown = (
                 self.whole_text if task or (lacks_model and not done) else self.table if count else self.empty
