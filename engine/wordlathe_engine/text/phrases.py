@@ -38,6 +38,8 @@ _UNSPACED_SCRIPTS = (
     "KHMER",
     "MYANMAR",
 )
+_NOT_TEXT = re.compile(r"\x00|\x1b\[[\d;]*m|^```\w*$", re.MULTILINE)  # Padding, colour codes and fences.
+_ABOVE_TABLE = re.compile(r"\A(sep=.\n|# .*\n)+")  # Excel's hint, and comments.
 _LONGEST_CHARACTER = 4  # In byte tokens.
 
 
@@ -166,10 +168,18 @@ def parse_phrases(text: str) -> list[str]:
 
 def read_phrases(path: Path) -> list[str]:
     """A text file with a phrase a line, or the first column of a .csv or .tsv file."""
-    text = read_text(path, MAX_LIST_BYTES)
-    if path.suffix.lower() not in (".csv", ".tsv"):
-        return parse_phrases(text)
-    text = re.sub(r"\Asep=.\n", "", text)  # Excel's hint.
+    text = _NOT_TEXT.sub("", read_text(path, MAX_LIST_BYTES))
+    if not (
+        phrases := parse_phrases(
+            _first_column(path, text) if path.suffix.lower() in (".csv", ".tsv") else text
+        )
+    ):
+        raise UsageError(f"{path} has no phrases.", "Put one on each line, in the first column.")
+    return phrases
+
+
+def _first_column(path: Path, text: str) -> str:
+    text = _ABOVE_TABLE.sub("", text)
     # A separator is on most lines, and a comma is the likeliest to be part of a phrase.
     lines = [re.sub(r'"[^"]*"', "", line) for line in text.split("\n", 200)[:200] if line.strip()]
     usual = "\t" if path.suffix.lower() == ".tsv" else ","
@@ -182,4 +192,8 @@ def read_phrases(path: Path) -> list[str]:
         raise UsageError(
             f"{path} cannot be read as a table: {error}.", "Save it with a phrase a line."
         ) from None
-    return parse_phrases("\n".join(row[0].replace("\n", " ") for row in rows if row))
+    # In a table of several columns, lone cells above an empty row are its title.
+    filled = [sum(map(bool, row)) for row in rows]
+    table = next((at for at, cells in enumerate(filled) if cells > 1), 0)
+    start = table if table and not filled[table - 1] else 0
+    return "\n".join(row[0].replace("\n", " ") for row in rows[start:] if row)

@@ -12,7 +12,6 @@ from wordlathe_app.desktop.settings import Settings
 from wordlathe_app.desktop.widgets.basics import XS, column, icon_button, named, row
 from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_text
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
-from wordlathe_engine.errors import UsageError
 from wordlathe_engine.text.phrases import read_phrases
 
 _FIRST_NAME = "My phrases"
@@ -68,13 +67,7 @@ class PhraseLists(QWidget):
         self._show(free)
 
     def import_file(self, path: Path) -> None:
-        def add(phrases: list[str]) -> None:
-            if phrases:
-                self.add(path.stem, "\n".join(phrases))
-            else:
-                self._page.show_error(UsageError(f"{path.name} has no phrases.", "Put one on each line."))
-
-        self._reading.start(lambda _: read_phrases(path), add)
+        self._reading.start(lambda _: "\n".join(read_phrases(path)), lambda text: self.add(path.stem, text))
 
     def flush(self) -> None:
         self._keep_if_typing()

@@ -35,7 +35,7 @@ class TokensView(View):
         )
         second.editor.set_read_only(True)
         self.compare = button(
-            "Compare tokenizers", role="flat", icon="compare", tip="Show a second tokenizer beside this one"
+            "Compare tokenizers", icon="compare", tip="Show a second tokenizer beside this one"
         )
         self.compare.setCheckable(True)
         self.twin = frame(column(second.header, second.editor, grow=second.editor))
