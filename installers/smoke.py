@@ -26,6 +26,7 @@ from wordlathe_app.frozen import SMOKE_FLAG
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TRANSLATION_MODEL = "google-t5/t5-small"
 _PATIENCE_S = 900
+_NO_SCREEN = ("QT_QPA_PLATFORM", "offscreen")
 _ALARMING = re.compile(r"traceback|warning|error|exception", re.IGNORECASE)
 
 
@@ -41,7 +42,7 @@ class Program:
 
     @property
     def environment(self) -> dict[str, str]:
-        inherited = {name: value for name, value in os.environ.items() if name != "QT_QPA_PLATFORM"}
+        inherited = {name: value for name, value in os.environ.items() if (name, value) != _NO_SCREEN}
         return inherited | {"WORDLATHE_HOME": str(self.folder / "profile")}
 
     def start(self, *arguments: str | Path, with_streams: bool = True) -> subprocess.CompletedProcess[str]:
