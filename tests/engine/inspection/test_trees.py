@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from benchmarks.phrase_tree import as_typed, f1, read_trees, right_branching
 from engine.inspection.tokenizers_for_tests import WORLD
-from real_models import DATA
+from real_models import DATA, INT8, SMOL
 from wordlathe_engine import UsageError, finish
 from wordlathe_engine.inspection.chart import best_shapes, build_chart, waves
 from wordlathe_engine.inspection.grouping import group_words
@@ -113,9 +113,10 @@ def test_exports():
     )
 
 
-def test_the_model_beats_right_branching(smol):
-    gold = list(read_trees(DATA / "gum-trees.ptb"))[::10]
-    trees = finish(group_words(*smol.ready(), [as_typed(leaves) for leaves, _ in gold]))
+def test_the_model_beats_right_branching(engine):
+    finish(engine.load(SMOL, INT8 | {"intra_threads": 1}))
+    gold = list(read_trees(DATA / "gum-trees.ptb"))[::3]
+    trees = finish(group_words(*engine.ready(), [as_typed(leaves) for leaves, _ in gold]))
     ours = mean(
         f1(wanted, (tree.words, set(spans(tree.shape)))) for wanted, tree in zip(gold, trees, strict=True)
     )
