@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from installers.project import output_of
 from installers.smoke import expect
 
-_PATIENCE_S = 60
+_PATIENCE_S = 30
 
 
 def main() -> None:
@@ -35,8 +35,8 @@ def launch(command: Sequence[str]) -> tuple[float, float]:
             pid = str(process.pid)
             _until(lambda: _ask("getactivewindow", "getwindowpid") == [pid], process)
             shown = time.perf_counter() - started
-            output_of("xdotool", "key", "ctrl+l")
-            _until(lambda: len(_ask("search", "--onlyvisible", "--pid", pid)) > 1, process)
+            # Pressed again and again, since a key that comes before Qt has taken the focus is lost.
+            _until(lambda: len(_ask("key", "ctrl+l", "search", "--onlyvisible", "--pid", pid)) > 1, process)
             usable = time.perf_counter() - started
             output_of("xdotool", "key", "Escape", "sleep", "0.5", "key", "ctrl+q")
             said = process.communicate(timeout=_PATIENCE_S)[0]
