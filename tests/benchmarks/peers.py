@@ -70,7 +70,7 @@ def reading(arguments):
 def scoring(arguments):
     with contenders(arguments) as (engine, others):
         for length in (410, 4096):
-            text, how = prose_of(engine, length), Scoring(window=512, stride=511, explain=False)
+            text, how = prose_of(engine, length), Scoring(window=512, stride=512, explain=False)
             measures = {"Wordlathe": lambda _: timed(lambda: finish(score_text(*engine.ready(), text, how)))}
             for name, peer in others.items():
                 measures[name] = lambda _, peer=peer: peer("score", text=text, window=512)

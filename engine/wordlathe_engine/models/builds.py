@@ -96,7 +96,8 @@ def _place(files: Iterable[SourceFile], folder: Path, cancel: Cancel, *, symboli
         for link in (target.symlink_to, target.hardlink_to) if symbolic else (target.hardlink_to,):
             with contextlib.suppress(OSError, NotImplementedError):
                 link(original)
-                break
+                if target.exists():  # Wine reports success without making the link.
+                    break
         else:
             with original.open("rb") as reading, target.open("wb") as writing:
                 while chunk := reading.read(_CHUNK):

@@ -29,7 +29,8 @@ T = TypeVar("T")
 Job = Callable[[Runner], Generator[T | None, None, None]]
 
 LARGEST_CREW = 4
-_ALLOCATOR_CACHE_MB = "1024"
+# Each step copies the attention state into new memory. Reusing blocks, in huge pages, saves the page faults.
+_MEMORY_SETTINGS = {"CT2_CPU_ALLOCATOR_CACHE_MB": "1024", "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 _WORKING_BYTES = 2 * 2**30  # The allocator's cache and attention state.
 _MEMORY_SHARE = 0.7
 _TURN_S = 0.01  # A runner that never pauses, as on a GPU, must not keep the others waiting.
@@ -46,7 +47,7 @@ class Pool:
         self._threads: int = settings["intra_threads"]
         shared_out = max(1, physical_cores() // (self._replicas or 1))
         threads = self._threads or (self._replicas <= 1 and self.tuning.threads) or shared_out
-        ours = {"CT2_CPU_ALLOCATOR_CACHE_MB": _ALLOCATOR_CACHE_MB, **self.tuning.environment()}
+        ours = {**_MEMORY_SETTINGS, **self.tuning.environment()}
         self._environment = {name: os.environ.get(name) or value for name, value in ours.items()}
         self._environment["OPENBLAS_NUM_THREADS"] = "1"
         load = Load(model, settings["device"], self._indices[0], settings["compute_type"], threads)

@@ -10,8 +10,6 @@ from wordlathe_app.desktop.pages.page import Page
 from wordlathe_app.desktop.pages.registry import PAGES
 from wordlathe_app.desktop.widgets.basics import copy_to_clipboard
 from wordlathe_app.desktop.widgets.dialogs import show_text
-from wordlathe_engine.takeaway.command import as_command
-from wordlathe_engine.takeaway.script import as_python
 from wordlathe_engine.tasks.run import Run
 
 _TAKE_TEXT = ("inspect", "translate", "compare")
@@ -22,6 +20,9 @@ def show_prompt(page: Page, text: str, tokens: int) -> None:
 
 
 def fill_run_menu(menu: QMenu, page: Page, text: str, run_id: str | None) -> None:
+    from wordlathe_engine.takeaway.command import as_command
+    from wordlathe_engine.takeaway.script import as_python
+
     workbench, library = page.workbench, page.workbench.models.engine.library
 
     def add(title: str, act: Callable[[Run], object]) -> None:

@@ -1,0 +1,18 @@
+"""Runs the speed benchmarks in turn: `python tests/benchmarks [--llama-python P --gguf FILE]`."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).parent
+TAKE_ARGUMENTS = ("peers", "chat", "tuning", "window")
+TAKE_NONE = ("translation", "phrases")
+
+failed = []
+for name in (*TAKE_ARGUMENTS, *TAKE_NONE):
+    print(f"\n== {name}", flush=True)
+    if subprocess.call(
+        [sys.executable, HERE / f"{name}.py", *(sys.argv[1:] if name in TAKE_ARGUMENTS else ())]
+    ):
+        failed.append(name)
+sys.exit(f"These failed: {', '.join(failed)}" if failed else 0)
