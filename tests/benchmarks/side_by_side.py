@@ -1,6 +1,7 @@
 """What the benchmarks share: the model, the prose, the peers' processes and the report."""
 
 import argparse
+import compileall
 import json
 import os
 import statistics
@@ -33,6 +34,8 @@ def parse_arguments(description, parts):
 
 def run_parts(description, *functions):
     """Each part gets the arguments and an empty data folder that shares the tests' models."""
+    for root in ("app", "engine"):  # As an installed copy would be.
+        compileall.compile_dir(HERE.parents[1] / root, quiet=1)
     parts = {function.__name__: function for function in functions}
     arguments = parse_arguments(description, parts)
     for name in arguments.parts or parts:

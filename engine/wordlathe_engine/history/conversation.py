@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from wordlathe_engine.history.records import Part
 from wordlathe_engine.text.message import Message
@@ -12,8 +13,8 @@ class Conversation:
         self.parts: dict[str, Part] = {}
         self._children: dict[str | None, list[str]] = defaultdict(list)
         self._taken: dict[str | None, str] = {}
-        for part in parts:
-            self.put(part)
+        for part in parts:  # A parent is missing if another process deleted the chat while it was open.
+            self.put(part if part.parent in self.parts else replace(part, parent=None))
         if leaf in self.parts:
             self.select(leaf)
 

@@ -22,8 +22,11 @@ def find(connection: sqlite3.Connection, query: str, limit: int, offset: int) ->
             in_text = f"d.key IN ({_MATCHING})"
             parameters += [_pattern(word), '"' + word.replace('"', '""') + '"']
         else:
-            in_text = "EXISTS (SELECT 1 FROM parts WHERE document = d.key AND text GLOB ?)"
-            parameters += [_pattern(word)] * 2
+            # LIKE is several times faster, and right for letters and digits that are ASCII or have no case.
+            is_simple = word.isalnum() and (word.isascii() or word.lower() == word.upper())
+            operator, pattern = ("LIKE", f"%{word}%") if is_simple else ("GLOB", _pattern(word))
+            in_text = f"EXISTS (SELECT 1 FROM parts WHERE document = d.key AND text {operator} ?)"
+            parameters += [_pattern(word), pattern]
         conditions.append(f"(d.title GLOB ? OR {in_text})")
     rows = connection.execute(
         f"SELECT key, id, kind, title, updated FROM documents d WHERE {' AND '.join(conditions)} "

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QMenu,
     QPushButton,
     QScrollArea,
@@ -22,6 +23,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from wordlathe_app.desktop.theme import icon as themed_icon
 from wordlathe_app.desktop.theme import set_icon
 
 XS, S, M, L, XL = 4, 8, 12, 16, 24
@@ -120,6 +122,17 @@ def icon_button(icon: str, name: str, action: Action | None = None, menu: QMenu 
         widget.setMenu(menu)
         widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     return widget
+
+
+def search_field(name: str) -> QLineEdit:
+    """With its own clear button: Qt's searches the desktop's icon themes, which takes a tenth of a second."""
+    field = named(QLineEdit(placeholderText=name), name)
+    clear = field.addAction(themed_icon("close"), QLineEdit.ActionPosition.TrailingPosition)
+    clear.setText("Clear")
+    clear.setVisible(False)
+    clear.triggered.connect(field.clear)
+    field.textChanged.connect(lambda text: clear.setVisible(bool(text)))
+    return field
 
 
 def shortcut(keys: str, scope: QWidget, action: Action) -> QShortcut:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QMenu, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QWidget
 
 from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.history_client import HistoryClient
 from wordlathe_app.desktop.theme import icon, theme
-from wordlathe_app.desktop.widgets.basics import S, column, label, named, tooltip
+from wordlathe_app.desktop.widgets.basics import S, column, label, named, search_field, tooltip
 from wordlathe_app.desktop.widgets.dialogs import ask_save, ask_text
 from wordlathe_engine.files import write_atomically
 from wordlathe_engine.history import exchange
@@ -37,9 +37,7 @@ class HistoryList(QWidget):
         self._limit = _PAGE
         self._open_id = ""
         self.listings: list[Listing] = []
-        self.search = named(
-            QLineEdit(placeholderText="Search history", clearButtonEnabled=True), "Search history"
-        )
+        self.search = search_field("Search history")
         self.list = named(QListWidget(), "History")
         self.list.setIconSize(QSize(16, 16))
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from wordlathe_app.desktop.option_state import OptionState
 from wordlathe_app.desktop.theme import set_icon
@@ -16,8 +16,8 @@ from wordlathe_app.desktop.widgets.basics import (
     column,
     frame,
     label,
-    named,
     scrolling,
+    search_field,
 )
 from wordlathe_app.desktop.widgets.option_row import OptionRow
 from wordlathe_app.desktop.widgets.preset_bar import PresetBar
@@ -89,9 +89,7 @@ class OptionsPanel(QFrame):
         self._workbench = workbench
         self._conflicts: set[str] = set()
         self.presets = PresetBar(workbench)
-        self.search = named(
-            QLineEdit(placeholderText="Search options", clearButtonEnabled=True), "Search options"
-        )
+        self.search = search_field("Search options")
         self.search.textChanged.connect(self._filter)
         self._no_match = label("No option matches.", "muted")
         self._no_match.hide()

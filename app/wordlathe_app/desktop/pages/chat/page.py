@@ -5,6 +5,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from wordlathe_app.desktop.bridge import Job
@@ -29,6 +30,7 @@ from wordlathe_engine.tasks.take import Take
 from wordlathe_engine.text.reasoning import OPEN
 
 _READ_AFTER_MS = 100
+_WARM_UP_AFTER_MS = 400  # Once the window is on screen.
 _OPENERS = (
     "Explain why the sky is blue, in two sentences.",
     "Write a Python function that reverses a string.",
@@ -100,7 +102,9 @@ class ChatPage(DocumentPage):
         generation.finished.connect(self._finish)
         generation.failed.connect(self.show_error)
         generation.ended.connect(self._show)
-        workbench.bridge.start(Job("light", _warm_up_markdown))
+        QTimer.singleShot(
+            _WARM_UP_AFTER_MS, self, lambda: workbench.bridge.start(Job("light", _warm_up_markdown))
+        )
 
     def send(self) -> None:
         if not self.composer.is_empty:
