@@ -11,13 +11,14 @@ from wordlathe_engine.inspection.scoring import Scoring, score_text
 
 SAMPLING = {"sampling_topk": 40, "sampling_temperature": 0.7, "sampling_topp": 0.95}
 PLAIN_SCRIPT = f"""
-import sys, ctranslate2, tokenizers
+import os, sys, ctranslate2, tokenizers
 tokenizer = tokenizers.Tokenizer.from_file(sys.argv[1] + "/tokenizer.json").compile()
 generator = ctranslate2.Generator(sys.argv[1], compute_type="int8")
 stream = tokenizer.decode_stream()
 prompt = tokenizer.tokenize(sys.argv[2])
 for step in generator.generate_tokens(prompt, max_length=32, min_length=32, **{SAMPLING}):
     print(stream.step(step.token_id) or "", end="", flush=True)
+os._exit(0)  # After a callback, the interpreter sometimes aborts at exit.
 """
 
 

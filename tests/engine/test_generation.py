@@ -12,6 +12,9 @@ import pytest
 from real_models import FLOAT32, GPT2, GREEDY, INT8, LIBRARY, SMOL, T5
 from wordlathe_engine import Finished, Request, Started, Text, UsageError, WordlatheError, finish
 from wordlathe_engine.progress import Cancel
+from wordlathe_engine.tasks.calls import group_into_batches
+from wordlathe_engine.tasks.generate import settle_options
+from wordlathe_engine.tasks.prompt import Prompt
 from wordlathe_engine.tasks.take import Take
 
 GERMAN = "translate English to German: The library closes at six on Fridays."
@@ -62,6 +65,12 @@ def test_uneven_prompts_in_a_batch_each_get_their_own_result(smol, options):
     for index, prompt in enumerate(prompts):
         assert runs[index].outputs[0].ids == smol.run(Request(prompt, request.options)).outputs[0].ids
     assert options.get("repetition_penalty") or len(runs[0].call.rows) == 3
+
+
+def test_long_prompts_are_batched_within_a_memory_budget(smol):
+    values, _ = settle_options(smol.loaded, {"max_batch_size": 0}, several_prompts=True)
+    batches = group_into_batches(smol.loaded, [Prompt("", [7] * 4000)] * 12, values)
+    assert [len(batch) for batch in batches] == [5, 5, 2]
 
 
 def test_a_sampled_row_of_a_batch_replays(smol):

@@ -25,8 +25,6 @@ from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.tasks.run import Run
 from wordlathe_engine.text.message import Message
 
-# Each row copies its attention state at every step, so on a long prompt more calls beat more rows.
-_LONG_PROMPT, _ROWS_ON_A_LONG_PROMPT = 256, 4
 _STEPS_WORTH_MORE_RUNNERS = 128
 _SEED_STRIDE = 1_000_003
 
@@ -134,6 +132,10 @@ class _ModelSweep:
             values, self._notices[setting] = settle_options(self._loaded, chosen, several_prompts=True)
             if chosen.get("seed") is None or is_greedy(values):
                 values["seed"] = self._sweep.seed
+            if values["num_hypotheses"] > 1:
+                self._notices[setting].append(
+                    "A cell shows only the first of its results. Use samples for more."
+                )
             values["return_scores"] = True  # For the mean log-probability.
             self._settled[setting] = values, json.dumps(values)
         return self._settled[setting]
@@ -141,10 +143,7 @@ class _ModelSweep:
     def _batches(self, prompts: dict[int, Prompt], values: dict[str, Any]) -> Iterator[dict[int, Prompt]]:
         indices, members = list(prompts), list(prompts.values())
         for batch in group_into_batches(self._loaded, members, values):
-            is_long = self._loaded.is_decoder and len(members[batch[0]].ids) > _LONG_PROMPT
-            size = _ROWS_ON_A_LONG_PROMPT if is_long else len(batch)
-            for start in range(0, len(batch), size):
-                yield {indices[at]: members[at] for at in batch[start : start + size]}
+            yield {indices[at]: members[at] for at in batch}
 
     def _job(
         self, batch: dict[int, Prompt], values: dict[str, Any], runner: Runner

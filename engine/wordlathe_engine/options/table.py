@@ -131,7 +131,8 @@ GENERATION_OPTIONS = (
            only="encoder-decoder", inactive=(rules.no_vmap,)),
 
     Option("max_batch_size", "Batch size", "int", 16, BATCHING,
-           "The most prompts, or prompt tokens, to run together. 0 sets no limit.",
+           "The most prompts, or prompt tokens, to run together. 0 sets no limit, but a batch of long "
+           "prompts is always kept to about 3 GB.",
            limits=(0, 1_000_000), special="No limit", inactive=(rules.one_prompt,)),
     Option("batch_type", "Batch size counts", "choice", "examples", BATCHING,
            "Whether the batch size counts prompts (examples) or their tokens.",

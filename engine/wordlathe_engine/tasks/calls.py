@@ -26,6 +26,8 @@ _AS_THEY_ARE = (
 )
 # A decoder reads a batch only as far as its shortest prompt, and the rest of the others token by token.
 _UNEVENNESS = 16
+# Every row has its own attention state. A fixed budget keeps batches, and so samples, the same everywhere.
+_BATCH_STATE_BYTES = 3 * 2**30
 
 
 def new_token_budget(loaded: LoadedModel, prompt: Prompt, values: Values) -> int:
@@ -42,17 +44,21 @@ def group_into_batches(loaded: LoadedModel, prompts: Sequence[Prompt], values: V
     """Indices of the prompts that can share a call and still get the result each would get alone."""
     sees_forced_tokens = values["repetition_penalty"] != 1 or values["no_repeat_ngram_size"]
     must_be_even = sees_forced_tokens or values["return_alternatives"] or values["include_prompt_in_result"]
+    width = max(values["beam_size"], values["num_hypotheses"])
 
     def fits(batch: list[int], prompt: Prompt) -> bool:
         shortest = prompts[batch[0]]
         size = (len(batch) + 1) * (len(prompt.ids) if values["batch_type"] == "tokens" else 1)
+        budget = new_token_budget(loaded, prompt, values)
+        state = (len(batch) + 1) * width * (len(prompt.ids) + budget) * loaded.model.cache_bytes_per_token
         # With a one-token prompt in the batch, the others would come back as part of their results.
         slack = 0 if must_be_even or len(shortest.ids) - shortest.static_length < 2 else _UNEVENNESS
         return (
             not values["min_alternative_expansion_prob"]  # Each prompt keeps its own number of alternatives.
             and (not values["max_batch_size"] or size <= values["max_batch_size"])
             and (not loaded.is_decoder or len(prompt.ids) - len(shortest.ids) <= slack)
-            and new_token_budget(loaded, prompt, values) == new_token_budget(loaded, shortest, values)
+            and (not loaded.is_decoder or state <= _BATCH_STATE_BYTES)
+            and budget == new_token_budget(loaded, shortest, values)
         )
 
     batches: list[list[int]] = []

@@ -25,7 +25,7 @@ _BATCH_SIZE = 10_000
 _LARGE_MODEL_BATCH_SIZE = 4_000
 _LARGE_MODEL_BYTES = 300_000_000
 _AT_ONCE = 400
-_WORTH_MORE_PROCESSES = 6_000
+_WORTH_MORE_PROCESSES = 30_000
 _BATCHES_PER_STRETCH = 8
 _ROW_COST = 25
 # A batch takes as many steps as its longest sentence, and an empty step costs as much as this many rows.

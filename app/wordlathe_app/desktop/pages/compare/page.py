@@ -23,6 +23,7 @@ from wordlathe_engine.models.pace import Pace
 from wordlathe_engine.progress import Progress
 from wordlathe_engine.tasks.prompt import check_text
 
+_MOST_NOTICES = 3  # Reading a cell shows all of its own.
 _EXAMPLE = "The best thing about living by the sea is"
 
 
@@ -156,6 +157,9 @@ class ComparePage(DocumentPage):
         if self.table and (cells := self.results.grid.cells):
             cells.streaming.clear()
             self.results.refresh()
+            notices = dict.fromkeys(each for result in self.table.results.values() for each in result.notices)
+            if not error and (text := self.worth_showing(list(notices)[:_MOST_NOTICES])):
+                self.banner.show_notice(text)
             done, size = len(self.table.results), self.table.sweep.size
             self.workbench.status.emit(
                 f"{size:,} cells done" if done == size else f"Stopped; {done:,} of {size:,} cells kept"

@@ -22,6 +22,7 @@ from wordlathe_app.desktop.widgets.basics import (
     named,
     row,
     scrolling,
+    search_field,
 )
 from wordlathe_engine.inspection.lexicon import PIECE_COLUMNS, Lexicon
 from wordlathe_engine.inspection.merges import LONGEST_WORD, MergeStep
@@ -40,7 +41,7 @@ class TokenDetails(QWidget):
         self.subject = ElidedLabel(role="small")
         self.pieces = Table("Pieces", _COLUMNS)
         self.query = named(
-            QLineEdit(placeholderText="A piece, an id or a kind", clearButtonEnabled=True),
+            search_field("A piece, an id or a kind"),
             "Search the vocabulary",
         )
         self.found = label(role="small")
