@@ -46,6 +46,7 @@ def draw(qtbot):
         "![a cat](http://127.0.0.1:9/cat.png) [link](http://127.0.0.1:9) <http://127.0.0.1:9>",
         "[note]: http://127.0.0.1:9",
         r"&amp; &lt; C:\*\_ \(x\)",
+        "def f(s):\n    return s",
         "2*3*4 in __init__ and snake_case_name",
         "| a |\n|---|\n| one | surplus |",
         "مرحبا 猫 🦊",

@@ -1,5 +1,6 @@
 """Writing parsed Markdown at a text cursor."""
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 
@@ -103,6 +104,8 @@ class Writer:
     def _inline(self, cursor: QTextCursor, parent: Token, base: QTextCharFormat) -> None:
         children = parent.children or []
         styles, closings, before = [base], list[str](), " "
+        # Markdown drops the indent of a paragraph's later lines, which ruins code that has no fence.
+        indents = iter(re.findall(r"\n([ \t]*)", parent.content))
         for at, token in enumerate(children):
             text, style = token.content, QTextCharFormat(styles[-1])
             if token.nesting > 0:
@@ -113,7 +116,7 @@ class Writer:
                 text = closings.pop()
                 styles.pop()
             elif token.type.endswith("break"):
-                text = "\u2028"
+                text = "\u2028" + next(indents, "")
             elif token.type == "code_inline":
                 style.setFontFamilies([code_font().family()])
                 style.setFontPointSize(code_font().pointSizeF())
