@@ -157,7 +157,7 @@ def test_compare_prints_runs_and_writes_a_table(cli, tmp_path):
 
 def test_compare_with_nothing_varied_runs_a_file_of_prompts(cli, tmp_path):
     (path := tmp_path / "p.csv").write_text(
-        "prompt;reference\nThe capital of France is;Paris\none two three;four\n"
+        "prompt;reference\nThe capital of France is;Paris\nThe capital of Germany is;Berlin\n"
     )
     printed = cli("compare", *EXACT, "--max-length", 1, "--prompts", path).out
-    assert " Paris\n" in printed and " four\n" in printed and printed.split()[-1] == "100.0"
+    assert " Paris\n" in printed and " Berlin\n" in printed and printed.split()[-1] == "100.0"

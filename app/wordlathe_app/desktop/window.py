@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter
 from wordlathe_app.desktop.menus import build_menus
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.pages.stack import PageStack
+from wordlathe_app.desktop.tab_order import move_focus
 from wordlathe_app.desktop.theme import theme
 from wordlathe_app.desktop.widgets.basics import ElidedLabel, M, column, frame, shortcut
 from wordlathe_app.desktop.widgets.header import Header
@@ -59,6 +60,9 @@ class MainWindow(QMainWindow):
     def search_options(self) -> None:
         self.header.options_toggle.setChecked(True)
         self.panel.search.setFocus()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return move_focus(self, forward) or super().focusNextPrevChild(forward)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():

@@ -144,6 +144,21 @@ def test_every_page_fits_names_its_controls_and_shows_only_plain_labels(app):
                 assert widget.textFormat() == Qt.TextFormat.PlainText, (entry.key, widget.text())
 
 
+def test_tab_goes_from_the_sidebar_through_the_page_to_the_options_and_round(app):
+    window = app.window
+    for entry in PAGES:
+        app.go(entry.key)
+        window.sidebar.buttons[entry.key].setFocus()
+        regions = []
+        while not regions or window.focusWidget() is not window.sidebar.buttons[entry.key]:
+            app.press(Qt.Key.Key_Tab)
+            parts = (window.sidebar, window.header, window.stack, window.panel)
+            regions += [at for at, part in enumerate(parts) if part.isAncestorOf(window.focusWidget())]
+            assert len(regions) < 100, f"{entry.key} traps the focus"
+        onward = regions[regions.index(1) :]
+        assert 2 in onward and onward[: onward.index(0)] == sorted(onward[: onward.index(0)]), entry.key
+
+
 def test_the_theme_changes_at_once_and_is_remembered(open_window):
     app = open_window()
     light = app.window.grab().toImage().pixelColor(640, 100)

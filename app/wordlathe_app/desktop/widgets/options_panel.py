@@ -71,14 +71,10 @@ class OptionGroup(QWidget):
             row.refresh()
 
     def _build(self) -> None:
-        previous: QWidget = self.header
         for option in self.options:
             row = self.rows[option.name] = OptionRow(option, self._state)
             row.noticed.connect(self.noticed)
             self._list.addWidget(row)
-            for widget in (*row.control.widgets, row.reset, row.mend):  # New widgets would come last.
-                QWidget.setTabOrder(previous, widget)
-                previous = widget
 
 
 class OptionsPanel(QFrame):

@@ -163,11 +163,7 @@ class Form(QWidget):
         new = AxisRow(self._workbench, name, typed)
         new.values.textChanged.connect(self._announce)
         new.remove.clicked.connect(lambda: self._remove(new))
-        previous = self.rows[-1].remove if self.rows else self._file.nextInFocusChain() or self.prompt
         self._axes.addWidget(new)
-        for widget in (new.name, new.values, new.remove):
-            QWidget.setTabOrder(previous, widget)
-            previous = widget
         self.rows.append(new)
         self._announce()
 

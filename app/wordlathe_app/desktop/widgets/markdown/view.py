@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _SLICE_S = 0.008
 _PLAIN_SLICE = 8000
 # Drawing waits this many times as long as it last took, so that it leaves the processor to the model.
-_REST_FACTOR, _LONGEST_REST_MS = 20, 200
+_REST_FACTOR, _SHORTEST_REST_MS, _LONGEST_REST_MS = 20, 100, 200
 
 
 class GrowingText(QTextBrowser):
@@ -97,7 +97,7 @@ class GrowingText(QTextBrowser):
             )
             cursor.endEditBlock()
         rest = min(_LONGEST_REST_MS, round((time.perf_counter() - began) * 1000 * _REST_FACTOR))
-        self._timer.start(1 if self._is_behind else rest)
+        self._timer.start(1 if self._is_behind else max(rest, _SHORTEST_REST_MS))
         if not self._is_behind:
             self.drawn.emit()
 

@@ -185,6 +185,7 @@ class Writer:
         layout.setCellSpacing(0)
         layout.setCellPadding(padding)
         layout.setTopMargin(_GAP)
+        layout.setBottomMargin(_GAP)
         layout.setLeftMargin(self._margin())
         return layout
 

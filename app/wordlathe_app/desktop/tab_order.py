@@ -1,0 +1,35 @@
+"""Tab follows the layout. Qt's own order is that of creation, and many widgets here are made late."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLayout, QWidget
+
+
+def move_focus(window: QWidget, forward: bool) -> bool:
+    """False when the focus is somewhere that this order does not cover."""
+    stops, current = list(_tab_stops(window)), window.focusWidget()
+    if current is None or current not in stops:
+        return False
+    target = stops[(stops.index(current) + (1 if forward else -1)) % len(stops)]
+    target.setFocus(Qt.FocusReason.TabFocusReason if forward else Qt.FocusReason.BacktabFocusReason)
+    return True
+
+
+def _tab_stops(parent: QWidget) -> Iterator[QWidget]:
+    placed = {widget: at for at, widget in enumerate(_laid_out(parent.layout()))}
+    children = [
+        each
+        for each in parent.children()
+        if isinstance(each, QWidget) and each.isVisible() and each.isEnabled() and not each.isWindow()
+    ]
+    for child in sorted(children, key=lambda each: (placed.get(each, len(placed)), each.y(), each.x())):
+        if child.focusPolicy().value & Qt.FocusPolicy.TabFocus.value and child.focusProxy() is None:
+            yield child
+        yield from _tab_stops(child)
+
+
+def _laid_out(layout: QLayout | None) -> Iterator[QWidget]:
+    for at in range(layout.count() if layout else 0):
+        if layout and (item := layout.itemAt(at)):
+            yield from [widget] if (widget := item.widget()) else _laid_out(item.layout())
