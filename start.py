@@ -76,9 +76,9 @@ def can_load(library: str) -> bool:
 
 def install_project(target: str) -> None:
     """Does nothing, and so needs no network, until pyproject.toml changes."""
-    stamp = ENVIRONMENT / f"installed{target[1:]}.sha256"
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()
-    if stamp.exists() and stamp.read_text() == wanted:
+    stamp = ENVIRONMENT / "installed.txt"
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest() + target
+    if stamp.exists() and stamp.read_text().startswith(wanted):  # ".[dev]" covers ".".
         return
     if not PYTHON.exists():
         step("Creating .venv", sys.executable, "-m", "venv", str(ENVIRONMENT))
