@@ -1,12 +1,16 @@
 import os
 
 import pytest
+from hypothesis import settings
 
 from real_models import FLOAT32, LIBRARY, SMOL, T5, share_library
 from wordlathe_engine import Engine, finish
 from wordlathe_engine.models.library import Library
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# The same examples on every run, so that a failure can be repeated.
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")
 
 
 @pytest.fixture(autouse=True)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -135,12 +136,15 @@ class _Walk:
 
     def _take_cluster(self, word: str, start: int, end: int | None) -> int:
         """How many characters were placed. `end` is where the word's spelling ends, if that is known."""
-        if self._take_unchanged(word[start]):
+        # A letter and its accent may have become one character, and the next letter may look like this one.
+        pair = word[start : start + 2]
+        is_composed = len(normalize("NFC", pair)) < len(pair) and not self._is_next(pair.encode())
+        if not is_composed and self._take_unchanged(word[start]):
             return 1
         if self._is_next(b" ") and end and self._at < end:
             self._skip_added_spaces()
             return self._take_cluster(word, start, end)
-        for size in range(1, min(_LONGEST_CLUSTER, len(word) - start) + 1):
+        for size in range(1 + is_composed, min(_LONGEST_CLUSTER, len(word) - start) + 1):
             cluster = word[start : start + size]
             image = self._image(cluster)
             if image == UNKNOWN and self._at and self._spelled[self._at - 1 : self._at] == UNKNOWN:

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 
 from engine.inspection.tokenizers_for_tests import AWKWARD, PROSE, WORLD, opened, real, train
 from engine.models.fixtures import hub
@@ -51,6 +51,7 @@ def test_a_byte_level_trace_ends_in_the_librarys_own_pieces(text):
 
 @PROPERTY
 @given(text=AWKWARD.filter(lambda text: "</s>" not in text))
+@example(text="ｶﾞe\u0301ethe")
 def test_spans_cover_what_sentencepieces_own_offsets_do(bpe, text):
     lexicon, processor = bpe
     tokens, own = lexicon.tokenize(text), processor.encode_as_offset_mapping(text)
