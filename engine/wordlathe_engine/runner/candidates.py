@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import ctranslate2
 import numpy as np
 
 from wordlathe_engine.runner.protocol import Candidates
+from wordlathe_engine.runner.storage import as_array
 
 KEPT = 100
 _BINS = 96
@@ -13,9 +13,7 @@ _BANNED_BELOW = -1e4  # Bans set a logit to the lowest number of its type.
 
 
 def logit_rows(logits: Any) -> list[np.ndarray]:
-    if logits.device != "cpu" or logits.dtype != ctranslate2.DataType.float32:
-        logits = logits.to(ctranslate2.DataType.float32).to_device(ctranslate2.Device.cpu)
-    return list(np.array(logits))
+    return list(as_array(logits).copy())  # The rows outlive the step that brought them.
 
 
 def summarise(row: np.ndarray, written: set[int], chosen: int) -> Candidates:

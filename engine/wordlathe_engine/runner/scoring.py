@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from wordlathe_engine.runner.storage import as_array
+
 if TYPE_CHECKING:
     from wordlathe_engine.runner.native import NativeModel
 
@@ -123,7 +125,7 @@ def _forced_logits(model: "NativeModel", sources: list[list[str]], written: list
 def _log_softmax(storage: Any) -> Any:
     import numpy as np
 
-    logits = _as_array(storage).ravel()
+    logits = as_array(storage).ravel()
     logits = logits - logits.max()
     return logits - np.log(np.exp(logits).sum())
 
@@ -139,13 +141,4 @@ def _likeliest(log_probs: Any) -> _Expected:
 
 def _forward(model: "NativeModel", rows: list[list[int]]) -> Any:
     """Log-probabilities by row, position and token."""
-    return _as_array(model.native.forward_batch(rows, return_log_probs=True))
-
-
-def _as_array(storage: Any) -> Any:
-    import ctranslate2
-    import numpy as np
-
-    if storage.device != "cpu" or storage.dtype != ctranslate2.DataType.float32:
-        storage = storage.to(ctranslate2.DataType.float32).to_device(ctranslate2.Device.cpu)
-    return np.asarray(storage)
+    return as_array(model.native.forward_batch(rows, return_log_probs=True))
