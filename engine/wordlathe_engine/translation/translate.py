@@ -21,7 +21,7 @@ from wordlathe_engine.translation.decoding import Decoder, recipe
 from wordlathe_engine.translation.masking import Masker
 
 # Sizes are in characters of source text, times the number of beams.
-_BATCH_SIZE = 10_000
+_BATCH_SIZE = 7_000
 _LARGE_MODEL_BATCH_SIZE = 4_000
 _LARGE_MODEL_BYTES = 300_000_000
 _AT_ONCE = 400
@@ -64,21 +64,16 @@ def translate(
         done += sum(map(len, batch))
         yield Translated(dict(zip(batch, results, strict=True)), Progress(_STAGE, done, total), notices)
 
-    def begin(batch: list[str], runner: Runner) -> Generator[Translated | None, None, None]:
-        runner.start()  # While it loads, the model that is there already shows the first sentence.
-        yield from work(waiting[:1], pool.main)
-        yield from work(batch, runner)
-
     is_large = loaded.model.weights_bytes > _LARGE_MODEL_BYTES
     is_long = total * width * (4 if is_large else 1) >= _WORTH_MORE_PROCESSES
-    if len(waiting) < 2 or total * width <= _AT_ONCE:
-        jobs = [partial(work, waiting)] if waiting else []
-    else:
-        size = (_LARGE_MODEL_BATCH_SIZE if is_large else _BATCH_SIZE) // width
-        first, *rest = plan_batches(waiting[1:], size, min(physical_cores(), LARGEST_CREW) if is_long else 1)
-        jobs = [partial(begin, first), *(partial(work, batch) for batch in rest)]
+    first, rest = (waiting, []) if total * width <= _AT_ONCE else (waiting[:1], waiting[1:])
+    size = (_LARGE_MODEL_BATCH_SIZE if is_large else _BATCH_SIZE) // width
     with suppress(Cancelled):
-        yield from pool.spread(jobs, is_long=is_long)
+        if first:
+            yield from pool.spread([partial(work, first)])
+        if rest:
+            batches = plan_batches(rest, size, min(physical_cores(), LARGEST_CREW) if is_long else 1)
+            yield from pool.spread([partial(work, batch) for batch in batches], is_long)
 
 
 def plan_batches(sentences: list[str], size: int, workers: int) -> list[list[str]]:
