@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 
 from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
@@ -23,6 +24,7 @@ COMMANDS = {
     "doctor": "report on devices, libraries and folders",
     "bench": "measure a model's speed on this computer",
 }
+_LOAD_A_MODEL = ("generate", "translate", "compare", "score", "tree")
 
 
 def build_parser(commands: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
@@ -47,12 +49,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        args = build_parser(arguments[:1]).parse_args(arguments)
-        if args.command is None:
-            from wordlathe_app.desktop.application import run_window
+        with _preparation_for(arguments):
+            args = build_parser(arguments[:1]).parse_args(arguments)
+            if args.command is None:
+                from wordlathe_app.desktop.application import run_window
 
-            return run_window()
-        import_module(f"{__name__}.{args.command}").run(args)
+                return run_window()
+            import_module(f"{__name__}.{args.command}").run(args)
         sys.stdout.flush()
     except (KeyboardInterrupt, Cancelled):
         return 130
@@ -65,3 +68,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"wordlathe: {error}", file=sys.stderr)
         return 1
     return 0
+
+
+def _preparation_for(arguments: Sequence[str]) -> AbstractContextManager[None]:
+    if not (arguments and arguments[0] in _LOAD_A_MODEL):
+        return nullcontext()
+    from wordlathe_engine.runner.launch import head_start
+
+    return head_start()

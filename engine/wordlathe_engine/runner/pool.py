@@ -4,7 +4,6 @@ Replicas are processes, not CTranslate2's own threads, because its seed is globa
 request would disturb another that is still sampling.
 """
 
-import os
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -29,8 +28,6 @@ T = TypeVar("T")
 Job = Callable[[Runner], Generator[T | None, None, None]]
 
 LARGEST_CREW = 4
-# Each step copies the attention state into new memory. Reusing blocks, in huge pages, saves the page faults.
-_MEMORY_SETTINGS = {"CT2_CPU_ALLOCATOR_CACHE_MB": "1024", "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 _WORKING_BYTES = 2 * 2**30  # The allocator's cache and attention state.
 _MEMORY_SHARE = 0.7
 _TURN_S = 0.01  # A runner that never pauses, as on a GPU, must not keep the others waiting.
@@ -47,9 +44,7 @@ class Pool:
         self._threads: int = settings["intra_threads"]
         shared_out = max(1, physical_cores() // (self._replicas or 1))
         threads = self._threads or (self._replicas <= 1 and self.tuning.threads) or shared_out
-        ours = {**_MEMORY_SETTINGS, **self.tuning.environment()}
-        self._environment = {name: os.environ.get(name) or value for name, value in ours.items()}
-        self._environment["OPENBLAS_NUM_THREADS"] = "1"
+        self._environment = self.tuning.environment()
         load = Load(model, settings["device"], self._indices[0], settings["compute_type"], threads)
         self.main = Runner(load, self._environment, settings["prompt_cache_mb"] * 2**20)
         self.runners = [self.main]

@@ -1,5 +1,8 @@
 """The runner's main loop. CTranslate2 is imported only after the process has started."""
 
+import sys
+from types import ModuleType
+
 from wordlathe_engine.child.link import Link, Returned
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.runner.faults import NATIVE_ERRORS, explain_run
@@ -7,6 +10,8 @@ from wordlathe_engine.runner.protocol import Call, Errand, Step, Stop
 
 
 def serve_model(link: Link) -> None:
+    # That package holds only speech models, and importing it brings in NumPy: a third of a runner's start.
+    sys.modules["ctranslate2.models"] = ModuleType("ctranslate2.models")
     from wordlathe_engine.runner.native import NativeModel
 
     try:

@@ -8,7 +8,7 @@ from typing import Any
 from wordlathe_engine.child import Child, ChildDied
 from wordlathe_engine.child.link import Returned
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.runner.process import serve_model
+from wordlathe_engine.runner.launch import launch
 from wordlathe_engine.runner.prompt_cache import WORTH_CACHING, PromptCache
 from wordlathe_engine.runner.protocol import Call, Done, Errand, Load, Loaded, Step, Stop, Verdict
 
@@ -37,7 +37,7 @@ class Runner:
         if self._child and not self._child.alive:
             self.close()
         if self._child is None:
-            self._child = Child(serve_model, self._environment)
+            self._child = launch(self._environment)
             self._post(self.load)
         return self._child
 
