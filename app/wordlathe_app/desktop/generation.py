@@ -1,12 +1,14 @@
 """One page's running generation, as signals."""
 
+import time
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 
 from PySide6.QtCore import QObject, Signal
 
 from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.workbench import Workbench
+from wordlathe_engine.computer import logical_cores
 from wordlathe_engine.errors import Cancelled, WordlatheError
 from wordlathe_engine.options.rules import is_greedy
 from wordlathe_engine.progress import Cancel
@@ -15,6 +17,8 @@ from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.tasks.run import STOP_REASONS, Run
 
 _SAVE_WAIT_S = 2
+# Where the model has every core, whatever the window spends on drawing is taken from it.
+_SPARING_GAP_S = 0.1
 
 
 class Generation(QObject):
@@ -45,10 +49,12 @@ class Generation(QObject):
         """`after` is the job that saves the prompt."""
         engine = self._workbench.models.engine
 
-        def task(cancel: Cancel) -> Generator[Event, None, None]:
+        def task(cancel: Cancel) -> Generator[list[Event], None, None]:
             if after:
                 after.ended.wait(_SAVE_WAIT_S)
-            return engine.generate(request, cancel=cancel)
+            loaded, _ = engine.ready()
+            has_every_core = loaded.device == "cpu" and loaded.threads >= logical_cores()
+            return _in_bursts(engine.generate(request, cancel=cancel), _SPARING_GAP_S * has_every_core)
 
         self.drop()
         self._can_stop_cheaply = False
@@ -71,7 +77,8 @@ class Generation(QObject):
             self._job = None
             self._workbench.status.emit("")
 
-    def _take(self, events: list[Event]) -> None:
+    def _take(self, bursts: list[list[Event]]) -> None:
+        events = [event for burst in bursts for event in burst]
         job, gained = self._job, defaultdict[int, str](str)
         for event in events:
             if isinstance(event, Started):
@@ -102,6 +109,22 @@ class Generation(QObject):
         if not isinstance(error, Cancelled):
             self.failed.emit(error)
         self.ended.emit()
+
+
+def _in_bursts(events: Iterable[Event], gap_s: float) -> Generator[list[Event], None, None]:
+    """The first text comes at once, and later text no more often than `gap_s`."""
+    held, due = list[Event](), 0.0
+    try:
+        for event in events:
+            held.append(event)
+            if not isinstance(event, Text) or time.monotonic() >= due:
+                due = time.monotonic() + gap_s if isinstance(event, Text) else 0.0
+                yield held
+                held = []
+    except WordlatheError:
+        if held:
+            yield held
+        raise
 
 
 def describe(run: Run) -> str:

@@ -13,6 +13,9 @@ from wordlathe_engine.runner.prompt_cache import WORTH_CACHING, PromptCache
 from wordlathe_engine.runner.protocol import Call, Done, Errand, Load, Loaded, Step, Stop, Verdict
 
 _GRACE_S = 0.05
+_POLL_S = 0.01
+# Each time this process wakes it holds up the model's threads, and while tokens come they wake it anyway.
+_STREAM_POLL_S = 0.05
 
 
 class Runner:
@@ -70,7 +73,8 @@ class Runner:
         self._post(call)
         try:
             while self._unanswered:
-                message = self._receive()
+                is_streaming = self._is_decoding and not call.lockstep
+                message = self._receive(_STREAM_POLL_S if is_streaming else _POLL_S)
                 assert not isinstance(message, Loaded | Returned)
                 yield message
         finally:
@@ -119,7 +123,7 @@ class Runner:
         self._unanswered.append(message)
         self._child.send(message)
 
-    def _receive(self, timeout: float = 0.01) -> Step | Done | Loaded | Returned | None:
+    def _receive(self, timeout: float = _POLL_S) -> Step | Done | Loaded | Returned | None:
         assert self._child
         try:
             message: Step | Done | Loaded | Returned | None = self._child.receive(timeout)

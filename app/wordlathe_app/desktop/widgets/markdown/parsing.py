@@ -52,6 +52,8 @@ class Chunker:
 
     def take_settled(self, text: str) -> Chunk | None:
         tail = self.tail(text)
+        if tail.source.count("\n") < 2 and not self.is_far_behind(text):  # No second block has a whole line.
+            return None
         lines = [f"{line}\n" for line in tail.source.split("\n")[:-1]]
         tokens = _parser().parse("".join(lines).replace("\r", " "))
         starts = [token.map[0] for token in tokens if token.map and _begins_block(token) and token.map[0]]

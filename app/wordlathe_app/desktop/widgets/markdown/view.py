@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _SLICE_S = 0.008
 _PLAIN_SLICE = 8000
 # Drawing waits this many times as long as it last took, so that it leaves the processor to the model.
-_REST_FACTOR, _SHORTEST_REST_MS, _LONGEST_REST_MS = 20, 100, 200
+_REST_FACTOR, _SHORTEST_REST_MS, _LONGEST_REST_MS = 20, 30, 200
 
 
 class GrowingText(QTextBrowser):
