@@ -103,3 +103,10 @@ def report(title, rounds, contenders, unit="s"):
         ratio = statistics.median(each[name] / each[ours] for each in results)
         facts.append(f"{ratio if unit == 's' else 1 / ratio:.2f}x {name}")
     print(f"{title}: {'; '.join(facts)}", flush=True)
+
+
+def report_growth(title, size, measure):
+    """`measure(size)` gives figures by their unit. It is called again for ten times the size."""
+    small, large = measure(size), measure(10 * size)
+    figures = "; ".join(f"{small[unit]:.3g} -> {large[unit]:.3g} {unit}" for unit in small)
+    print(f"{title}, {size:,} -> {10 * size:,}: {figures}", flush=True)

@@ -8,23 +8,14 @@ Wordlathe's time runs from the file's bytes to the translated file's, with a mod
 """
 
 import argparse
-import ast
-import random
-import re
-import sys
-import sysconfig
 import time
-from pathlib import Path
-from pydoc_data.topics import topics
 
 import ctranslate2
+import inputs
 import sentencepiece
-import sentencex
 from sacrebleu import corpus_chrf
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
-from real_models import DATA, INT8, LIBRARY, T5
+from real_models import INT8, LIBRARY, T5
 from wordlathe_engine import Engine, finish
 from wordlathe_engine.documents.formats import parse
 from wordlathe_engine.models.library import Library
@@ -35,19 +26,6 @@ from wordlathe_engine.translation.worksheet import Manuscript, Worksheet
 
 LOOP_SAMPLE = 50
 QUALITY_SAMPLE = 200
-PLAIN_SENTENCE = re.compile(r"[A-Z][a-z]* [A-Za-z0-9 ,;:’'-]{15,}[a-z][.?!]")
-
-
-def prose(count):
-    texts = [(DATA / "prose" / "northanger-abbey.txt").read_text(encoding="utf-8"), *topics.values()]
-    for path in sorted(Path(sysconfig.get_path("stdlib")).glob("*.py")):
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
-                texts.append(ast.get_docstring(node) or "")
-    paragraphs = (" ".join(each.split()) for text in texts for each in text.split("\n\n"))
-    found = (each.strip() for paragraph in paragraphs for each in sentencex.segment("en", paragraph))
-    distinct = list(dict.fromkeys(filter(PLAIN_SENTENCE.fullmatch, found)))
-    return random.Random(0).sample(distinct, count)
 
 
 class Plain:
@@ -87,7 +65,7 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2000])
     parser.add_argument("--beam-size", type=int, default=1)
     args = parser.parse_args()
-    library, everything = Library(LIBRARY), prose(max(2000, *args.sizes))
+    library, everything = Library(LIBRARY), inputs.sentences(2000)
     folder = finish(library.prepare(T5, "source")).folder
     stock = Plain(folder, "int8", args.beam_size)  # Quantized as it loads, as the stock converter would.
     sample = everything[:LOOP_SAMPLE]

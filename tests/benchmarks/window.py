@@ -1,7 +1,6 @@
 """The real window: launch, streaming, Stop, long chats, search and idling. Run it on a display."""
 
 import os
-import random
 import statistics
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from functools import cache
 from itertools import pairwise
 
 import psutil
+from inputs import chat_of, fill_history, markdown_reply
 from peers import SAMPLING, rate
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from side_by_side import PROSE, plain_peer, prose_of, report, resident_mb, run_parts, timed
@@ -18,8 +18,6 @@ from side_by_side import PROSE, plain_peer, prose_of, report, resident_mb, run_p
 from wordlathe_app.desktop.application import create_application
 from wordlathe_app.desktop.window import MainWindow
 from wordlathe_engine import Request
-from wordlathe_engine.history.records import Contents, Document, Part
-from wordlathe_engine.history.store import History
 from wordlathe_engine.tasks.take import Take
 
 LAUNCH = """
@@ -69,36 +67,8 @@ def opened(model=None):
     window.close()
 
 
-def markdown_reply(words, seed=0):
-    draw, source, blocks = random.Random(seed), PROSE.split(), []
-    while words > 0:
-        start = draw.randrange(len(source) - 60)
-        some, words = source[start : start + 60], words - 60
-        thirds = [" ".join(some[at : at + 20]) for at in (0, 20, 40)]
-        forms = [
-            "{} **{}** {}",
-            "{} {} {}",
-            "- {}\n- {}\n- {}",
-            "```python\nx = {!r}\nprint({!r})\n# {}\n```",
-            "| a | b |\n|---|---|\n| {} | {} |\n| {} | 1 |",
-        ]
-        blocks.append(draw.choice(forms).format(*thirds))
-    return "\n\n".join(blocks)
-
-
-def chat_of(messages, seed=0):
-    parts = []
-    for at in range(messages):
-        text = markdown_reply(120, seed + at) if at % 2 else f"Question {seed + at}?"
-        parts.append(Part("assistant" if at % 2 else "user", text, parts[-1].id if parts else None))
-    return Contents(Document("chat", f"Chat {seed}"), parts)
-
-
 def large_history(arguments):
-    with History() as history:
-        for number in range(10_000):
-            history.save(chat_of(4, 10 * number))
-        history.save(long := chat_of(1000))
+    long = fill_history(10_000, 1000)
     with opened(arguments.model) as window:
         idle, sidebar = (lambda: window.workbench.bridge.is_idle), window.sidebar.history
 
@@ -107,7 +77,7 @@ def large_history(arguments):
             sleep(0.3)
             return timed(
                 lambda: (
-                    window.stack.open_document(long.document.id),
+                    window.stack.open_document(long),
                     wait(lambda: window.stack.page.transcript.views),
                     window.repaint(),
                 )
