@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from wordlathe_app.cli import flags
-from wordlathe_app.cli.generate import interrupt_as_cancel
+from wordlathe_app.cli.interrupt import interrupt_as_cancel
 from wordlathe_app.cli.output import notify, print_json, print_table, show_progress, write
 from wordlathe_app.cli.recording import save_or_warn
 from wordlathe_engine.comparison.axes import MODEL, parse_axis
@@ -23,8 +23,8 @@ from wordlathe_engine.history.records import Contents, Document, new_id, title_f
 from wordlathe_engine.history.store import History
 from wordlathe_engine.options import LOAD_OPTIONS
 from wordlathe_engine.progress import Cancel, Progress
-from wordlathe_engine.tasks.prompt import check_text
 from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.text.limits import check_prompt
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
     cases = (
         read_cases(args.prompts) if args.prompts else [Case(flags.read_input(args.prompt), args.reference)]
     )
-    check_text(cases[0].prompt, args.system)
+    check_prompt(cases[0].prompt, args.system)
     axes = [parse_axis(*vary.partition("=")[::2]) for vary in args.vary]
     options, settings = flags.chosen_options(args), flags.given(args, LOAD_OPTIONS)
     sweep = Sweep(

@@ -1,22 +1,19 @@
 """`wordlathe generate`."""
 
 import argparse
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from wordlathe_app.cli import flags
-from wordlathe_app.cli.output import notify, print_json, write
+from wordlathe_app.cli.interrupt import interrupt_as_cancel
+from wordlathe_app.cli.output import notify, print_json, print_outputs, write
 from wordlathe_app.cli.recording import Recording
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import Cancelled
 from wordlathe_engine.history.store import History
 from wordlathe_engine.options import LOAD_OPTIONS
-from wordlathe_engine.progress import Cancel
 from wordlathe_engine.tasks.events import Started, Text
-from wordlathe_engine.tasks.prompt import check_text
 from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.text.limits import check_prompt
 from wordlathe_engine.text.message import Message
 
 _ONLY_IN_JSON = ("return_logits_vocab", "return_attention")
@@ -38,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     flags.check_chat_flags(args)
     options, settings = flags.chosen_options(args), flags.given(args, LOAD_OPTIONS)
     text = flags.read_input(args.prompt)
-    check_text(text, args.system)
+    check_prompt(text, args.system)
     texts = [line for line in text.split("\n") if line.strip()] if args.each_line else [text]
     system = [Message("system", args.system)] if args.system else []
     prompts = [[*system, Message("user", text)] if args.chat else text for text in texts]
@@ -80,28 +77,3 @@ def run(args: argparse.Namespace) -> None:
             print_outputs(each, streamed)
     if cancel.is_set():
         raise Cancelled
-
-
-def print_outputs(run: Run, already_written: int = 0) -> None:
-    for number, output in enumerate(run.outputs, 1):
-        score = "" if output.score is None else f"score {output.score:.4f}"
-        if len(run.outputs) > 1:
-            write(f"--- {number} of {len(run.outputs)}{score and f', {score}'} ---\n")
-        write(output.text[already_written:] + "\n")
-        if score and len(run.outputs) == 1:
-            notify(score)
-        if output.stop_reason == "context":
-            notify("The text stops here because the model's context is full.")
-        elif output.stop_reason == "length":
-            notify(f"The text stops here because --max-length is {run.options['max_length']}.")
-
-
-@contextmanager
-def interrupt_as_cancel() -> Iterator[Cancel]:
-    """Ctrl+C ends the task in good order, so that the text so far is printed and recorded."""
-    cancel = Cancel()
-    previous = signal.signal(signal.SIGINT, lambda *_: cancel.set())
-    try:
-        yield cancel
-    finally:
-        signal.signal(signal.SIGINT, previous)

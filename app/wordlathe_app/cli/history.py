@@ -6,8 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from wordlathe_app.cli import flags
-from wordlathe_app.cli.generate import print_outputs
-from wordlathe_app.cli.output import notify, print_json, print_table, write
+from wordlathe_app.cli.output import notify, print_json, print_outputs, print_table, write
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.files import write_atomically

@@ -5,10 +5,13 @@ import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from wordlathe_engine.models.pace import Pace
 from wordlathe_engine.progress import Work
+
+if TYPE_CHECKING:
+    from wordlathe_engine.tasks.run import Run
 
 T = TypeVar("T")
 
@@ -55,7 +58,20 @@ def print_json(document: object) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = [list(header), *([str(cell) for cell in row] for row in rows)]
-    widths = [max(len(row[column]) for row in table) for column in range(len(header))]
-    for row in table:
-        write("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() + "\n")
+    table = [tuple(header), *(tuple(map(str, row)) for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    write("".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in table))
+
+
+def print_outputs(run: "Run", already_written: int = 0) -> None:
+    for number, output in enumerate(run.outputs, 1):
+        score = "" if output.score is None else f"score {output.score:.4f}"
+        if len(run.outputs) > 1:
+            write(f"--- {number} of {len(run.outputs)}{score and f', {score}'} ---\n")
+        write(output.text[already_written:] + "\n")
+        if score and len(run.outputs) == 1:
+            notify(score)
+        if output.stop_reason == "context":
+            notify("The text stops here because the model's context is full.")
+        elif output.stop_reason == "length":
+            notify(f"The text stops here because --max-length is {run.options['max_length']}.")

@@ -8,8 +8,8 @@ from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.inspection.score import Score
 from wordlathe_engine.inspection.scoring import DEFAULT_WINDOW, Scoring, rank, score_text, shares
-from wordlathe_engine.inspection.words import check_words
 from wordlathe_engine.options import LOAD_OPTIONS
+from wordlathe_engine.text.limits import check_words
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ from wordlathe_engine.inspection.alignment import Tokens
 from wordlathe_engine.inspection.lexicon import PIECE_COLUMNS, Lexicon
 from wordlathe_engine.inspection.opening import open_lexicon
 from wordlathe_engine.models.library import Library
-from wordlathe_engine.text.phrases import PhraseMatcher, read_phrases
+from wordlathe_engine.text.phrase_lists import read_phrases
+from wordlathe_engine.text.phrases import PhraseMatcher
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -131,4 +133,4 @@ def _pieces(lexicon: Lexicon, ids: list[int]) -> dict[str, Any]:
 
 
 def _rows(lexicon: Lexicon, ids: list[int]) -> list[tuple[str, ...]]:
-    return [lexicon.describe_piece(token) for token in ids]
+    return list(map(cache(lexicon.describe_piece), ids))

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from wordlathe_app.cli import flags
-from wordlathe_app.cli.generate import interrupt_as_cancel
+from wordlathe_app.cli.interrupt import interrupt_as_cancel
 from wordlathe_app.cli.output import notify, print_json, show_progress, write
 from wordlathe_app.cli.recording import save_or_warn
 from wordlathe_engine.documents.formats import FORMATS, MAX_TEXT_BYTES, format_of, parse, read_source
@@ -108,13 +108,13 @@ def _translate(
 
 def _deliver(args: argparse.Namespace, sheet: Worksheet, direction: Direction) -> None:
     rows, source = range(len(sheet.sentences)), sheet.manuscript.source
-    missing = sum(sheet.text(row) is None for row in rows)
+    missing = sheet.count_untranslated()
     if not args.no_history and rows:
         parts = [saved.source_part(sheet.manuscript), *saved.row_parts(sheet, rows)]
         with History() as history:
             document = Document(saved.KIND, source.name, saved.state(sheet, direction.source))
             save_or_warn(history, Contents(document, parts))
-    content = source.render(sheet.rewrites(), direction.target)
+    content = sheet.render()
     if args.output:
         _write_file(args.output, content, args.force, is_partial=missing > 0)
     if args.json:

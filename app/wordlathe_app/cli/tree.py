@@ -8,9 +8,11 @@ from wordlathe_app.cli.output import notify, print_json, show_progress, write
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.inspection.grouping import DEFAULT_WINDOW, group_words
 from wordlathe_engine.inspection.tree import CAVEAT, Nested, to_svg
-from wordlathe_engine.inspection.words import check_words, sentences
+from wordlathe_engine.inspection.words import sentences
 from wordlathe_engine.options import LOAD_OPTIONS
-from wordlathe_engine.text.phrases import PhraseMatcher, parse_phrases, read_phrases
+from wordlathe_engine.text.limits import check_words
+from wordlathe_engine.text.phrase_lists import parse_phrases, read_phrases
+from wordlathe_engine.text.phrases import PhraseMatcher
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.bridge import Job, Newest
 from wordlathe_app.desktop.pages.page import Page
 from wordlathe_engine.errors import PromptTooLong, WordlatheError
 from wordlathe_engine.options import review
@@ -24,7 +24,7 @@ class Lookahead(QObject):
         super().__init__(page)
         self._page = page
         self._coming = coming
-        self._job: Job | None = None
+        self._count_job = Newest()
         self._counting = QTimer(self, singleShot=True, interval=_COUNT_AFTER_MS)
         self._counting.timeout.connect(self._count)
         self._reading = QTimer(self, singleShot=True, interval=read_after_ms)
@@ -39,16 +39,14 @@ class Lookahead(QObject):
 
     def _count(self) -> None:
         loaded, request = self._page.workbench.models.loaded, self._coming()
-        if self._job:
-            self._job.drop()
+        self._count_job.drop()
         if loaded and request:
 
             def count(_: object) -> Prompt:
                 return build_prompt(loaded, request, review(request.options, loaded.situation()).effective)
 
-            self._job = self._page.workbench.bridge.start(
-                Job("light", count, on_result=self._show, on_error=self._show_failure)
-            )
+            job = Job("light", count, on_result=self._show, on_error=self._show_failure)
+            self._count_job.hold(self._page.workbench.bridge.start(job))
 
     def _show(self, prompt: Prompt) -> None:
         self._page.set_context_used(len(prompt.ids))

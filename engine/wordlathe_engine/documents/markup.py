@@ -32,6 +32,9 @@ _FORMATTING = (
     "(?i:[abcipqsuv]|abbr|big|cite|del|div|em|font|h[1-6]|ins|lang|li|mark|rt|ruby|small|span|strong|su[bp])"
 )
 
+# Every rule below needs one of these, and most sentences have none.
+_SIGN_OF_A_MARK = re.compile(rf"[<`\[\]\\{{$%@_*~&:\ufe0f{_PICTURE}]|--|www\.")
+
 Rules: TypeAlias = list[tuple[Kind, str]]
 _TAGS: Rules = [
     ("ornament", r"<(?:br|hr|img|wbr)\b[^<>]{0,2000}>|<\w[^<>]{0,2000}/>|<!--.{0,2000}?-->"),
@@ -72,6 +75,8 @@ def _scanner(syntax: Syntax) -> re.Pattern[str]:
 
 
 def find_marks(text: str, syntax: Syntax) -> list[Mark]:
+    if not _SIGN_OF_A_MARK.search(text):
+        return []
     return [
         Mark(match.start(), match.end(), cast(Kind, str(match.lastgroup).partition("_")[0]))
         for match in _scanner(syntax).finditer(text)

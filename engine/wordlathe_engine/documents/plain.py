@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from wordlathe_engine.documents.source import Rewrites, Source, splice
-from wordlathe_engine.text.phrases import is_word_letter
+from wordlathe_engine.text.letters import is_word_letter
 
 _BLOCK = re.compile(r"^[^\S\n]*\S.*(?:\n[^\S\n]*\S.*)*", re.MULTILINE)
 _LEAD = re.compile(r"[\s>]*(?P<bullet>(?:[-*+•–—]|#{1,6}|\d{1,3}[.)]|\(?[a-z]\))\s+)?")

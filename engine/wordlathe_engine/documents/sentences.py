@@ -4,9 +4,7 @@ from itertools import pairwise
 
 from wordlathe_engine.documents.languages import base_code
 from wordlathe_engine.documents.markup import Mark, Syntax, find_marks, has_letters, without_marks
-
-# The splitter slows down on one very long paragraph, so it is given this much at a time.
-_STRETCH = 20_000
+from wordlathe_engine.text.sentence_ends import sentence_ends
 
 
 def sentence_spans(text: str, syntax: Syntax, language: str) -> list[tuple[int, int]]:
@@ -15,7 +13,7 @@ def sentence_spans(text: str, syntax: Syntax, language: str) -> list[tuple[int, 
     plain, prose = without_marks(text, marks, "X"), without_marks(text, marks)
     uncuttable = _uncuttable(text, marks)
     cuts = [0]
-    for end in _boundaries(plain, base_code(language) or "en"):
+    for end in sentence_ends(plain, base_code(language) or "en"):
         # Tags and emoji look like spaces to the splitter. Those that touch the next sentence are its own.
         gap_start = end
         while gap_start and plain[gap_start - 1].isspace():
@@ -28,18 +26,6 @@ def sentence_spans(text: str, syntax: Syntax, language: str) -> list[tuple[int, 
         for start, end in pairwise([*cuts, len(text)])
         if has_letters(prose[start:end])
     ]
-
-
-def _boundaries(text: str, language: str) -> list[int]:
-    from sentencex import get_sentence_boundaries
-
-    ends, start = list[int](), 0
-    while start < len(text):
-        found = get_sentence_boundaries(language, text[start : start + _STRETCH])
-        whole = [start + sentence["end_index"] for sentence in found[:-1]]
-        ends += whole
-        start = whole[-1] if whole and start + _STRETCH < len(text) else start + _STRETCH
-    return ends
 
 
 def _uncuttable(text: str, marks: list[Mark]) -> set[int]:

@@ -6,7 +6,6 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Self
 
@@ -60,10 +59,7 @@ class History:
             database.executemany(
                 "INSERT OR IGNORE INTO runs (document, id, record) VALUES (?, ?, ?)",
                 # Compressed, since each turn of a chat repeats the whole prompt.
-                [
-                    (key, id, zlib.compress(json.dumps(asdict(run)).encode(), 1))
-                    for id, run in contents.runs.items()
-                ],
+                [(key, id, zlib.compress(run.serialised().encode(), 1)) for id, run in contents.runs.items()],
             )
 
     def find(self, query: str = "", limit: int = 200, offset: int = 0) -> list[Listing]:

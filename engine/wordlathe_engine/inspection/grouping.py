@@ -11,16 +11,17 @@ from dataclasses import dataclass, field
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.inspection.alignment import align
 from wordlathe_engine.inspection.chart import Cell, Chart, best_shapes, build_chart
-from wordlathe_engine.inspection.errands import run_errands
 from wordlathe_engine.inspection.scoring import text_start
 from wordlathe_engine.inspection.spelling import piece_bytes
 from wordlathe_engine.inspection.tree import PhraseTree
-from wordlathe_engine.inspection.words import Span, check_words, is_punctuation, join_atoms, words
+from wordlathe_engine.inspection.words import Span, is_punctuation, join_atoms, words
 from wordlathe_engine.progress import Cancel, Progress, Work
+from wordlathe_engine.runner.errands import run_errands
 from wordlathe_engine.runner.pool import Pool
 from wordlathe_engine.runner.protocol import Errand
 from wordlathe_engine.runner.scoring import BLANK, Questions, answer
 from wordlathe_engine.tasks.loaded_model import LoadedModel
+from wordlathe_engine.text.limits import check_words
 from wordlathe_engine.text.phrases import PhraseMatcher
 
 DEFAULT_WINDOW = 4

@@ -10,7 +10,7 @@ from wordlathe_engine.inspection.alignment import Tokens, align
 from wordlathe_engine.inspection.merges import LONGEST_WORD, MergeStep
 from wordlathe_engine.inspection.spelling import BYTE_PIECE, SPACE_MARK, UNKNOWN, piece_bytes, readable
 from wordlathe_engine.inspection.tokenizer_files import Kind, TokenizerFile
-from wordlathe_engine.inspection.words import check_size
+from wordlathe_engine.text.limits import check_size
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 MAX_SAMPLED_TOKENS = 50_000

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from wordlathe_engine.inspection.alignment import Tokens
 from wordlathe_engine.inspection.spelling import piece_bytes, readable
-from wordlathe_engine.text.phrases import is_word_letter
+from wordlathe_engine.text.letters import is_word_letter
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 SURPRISES = 10

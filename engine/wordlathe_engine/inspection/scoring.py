@@ -8,16 +8,16 @@ import numpy as np
 
 from wordlathe_engine.errors import Cancelled, PromptTooLong, UsageError
 from wordlathe_engine.inspection.alignment import Tokens, align
-from wordlathe_engine.inspection.errands import run_errands
 from wordlathe_engine.inspection.score import Score
 from wordlathe_engine.inspection.windows import Window, plan_windows
-from wordlathe_engine.inspection.words import check_size, check_words
 from wordlathe_engine.progress import Cancel, Progress, Work
 from wordlathe_engine.runner import scoring as native
+from wordlathe_engine.runner.errands import run_errands
 from wordlathe_engine.runner.pool import Pool
 from wordlathe_engine.runner.protocol import Errand
 from wordlathe_engine.tasks.loaded_model import LoadedModel
-from wordlathe_engine.text.phrases import is_word_letter
+from wordlathe_engine.text.letters import is_word_letter
+from wordlathe_engine.text.limits import check_size, check_words
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 DEFAULT_WINDOW = 1024

@@ -3,11 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from wordlathe_engine.errors import UsageError
-from wordlathe_engine.tasks.prompt import MAX_PROMPT_CHARACTERS
+from wordlathe_engine.text.sentence_ends import sentence_ends
 
 _CLITIC = re.compile(r"['’](s|d|m|re|ve|ll)", re.IGNORECASE)
 _PART_OF_WORD = "#%&@/\\_§"
@@ -17,26 +16,6 @@ _UNSPACED = {"CJK": "kanji", "IDEOGRAPHIC": "kanji", "HIRAGANA": "hiragana", "KA
 class Span(NamedTuple):
     start: int
     end: int
-
-
-def check_size(text: str) -> None:
-    if len(text) > MAX_PROMPT_CHARACTERS:
-        raise UsageError(
-            f"The text has {len(text):,} characters; the limit is {MAX_PROMPT_CHARACTERS:,}.",
-            "Use a part of it.",
-        )
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        raise UsageError(
-            f"The text is not valid Unicode at character {error.start + 1}.", "Type or save it as UTF-8."
-        ) from None
-
-
-def check_words(text: str) -> None:
-    if not text.strip():
-        raise UsageError("The text is empty.", "Give some words to look at.")
-    check_size(text)
 
 
 def is_punctuation(word: str) -> bool:
@@ -52,11 +31,8 @@ def is_right_to_left(text: str) -> bool:
 
 
 def sentences(text: str) -> list[Span]:
-    import sentencex
-
     found: list[Span] = []
-    for boundary in sentencex.get_sentence_boundaries("en", text):
-        start, end = boundary["start_index"], boundary["end_index"]
+    for start, end in pairwise([0, *sentence_ends(text, "en"), len(text)]):
         if stripped := text[start:end].strip():
             start = text.index(stripped, start)
             # A closing quote or bracket that was left on its own belongs to the sentence before.

@@ -64,6 +64,12 @@ def download(source: Source, folder: Path, fetch: bool, cancel: Cancel) -> Work[
     return (yield from _in_child(_download, source, folder, fetch, cancel=cancel))
 
 
+def fetch_tokenizer(reference: HubReference, folder: Path, cancel: Cancel) -> Work[None]:
+    """Without any weights. The folder appears only when it is whole."""
+    yield Progress("Fetching the tokenizer")
+    yield from _in_child(_fetch_tokenizer, reference, folder, cancel=cancel)
+
+
 def download_path(folder: Path, source: Source, file: SourceFile) -> Path:
     """Named by content, so a download survives a new commit that leaves the file alone."""
     identity = f"{file.name} {file.size} {file.stamp or source.revision}"
@@ -136,3 +142,9 @@ def _download(source: Source, folder: Path, fetch: bool, report: Report) -> Sour
     from wordlathe_engine.models import hub_download
 
     return hub_download.download(source, folder, fetch, report)
+
+
+def _fetch_tokenizer(reference: HubReference, folder: Path, report: Report) -> None:
+    from wordlathe_engine.models import hub_tokenizer
+
+    hub_tokenizer.fetch(reference, folder, report)

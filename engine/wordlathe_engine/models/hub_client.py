@@ -134,3 +134,13 @@ def _explain(name: str, error: Exception) -> HubError:
         f"{host} gave an answer about {name} that cannot be read.",
         "Check HF_ENDPOINT, and whether this network asks you to sign in first.",
     )
+
+
+def read_start(repository: str, commit: str, file: str, limit: int) -> bytes:
+    content = bytearray()
+    with open_file(repository, commit, file) as response:
+        for chunk in response.iter_bytes():
+            content += chunk
+            if len(content) >= limit:
+                break
+    return bytes(content[:limit])

@@ -16,7 +16,7 @@ from wordlathe_engine.models.convert import fallback
 from wordlathe_engine.models.convert.config import Config
 from wordlathe_engine.models.convert.families import READERS
 from wordlathe_engine.models.hub import Hit, HubError, not_here
-from wordlathe_engine.models.hub_client import TIMEOUT_S, api, explained, open_file, persist
+from wordlathe_engine.models.hub_client import TIMEOUT_S, api, explained, persist, read_start
 from wordlathe_engine.models.ready_made import HEAD_BYTES, kind_from_head
 from wordlathe_engine.models.reference import HubReference
 from wordlathe_engine.models.source import (
@@ -39,6 +39,13 @@ def cache_folder(repository: str) -> Path:
     return Path(constants.HF_HUB_CACHE) / repo_folder_name(repo_id=repository, repo_type="model")
 
 
+def cached_snapshot(reference: HubReference) -> Path:
+    """It may not exist. Raises OSError when the cache does not know the revision."""
+    cache, revision = cache_folder(reference.repository), reference.revision or "main"
+    commit = revision if CHECKSUM.fullmatch(revision) else (cache / "refs" / revision).read_text().strip()
+    return cache / "snapshots" / commit
+
+
 def look_up(reference: HubReference, fetch: bool, report: Report) -> Source:
     try:
         if not fetch:
@@ -52,10 +59,8 @@ def look_up(reference: HubReference, fetch: bool, report: Report) -> Source:
 
 
 def _from_cache(reference: HubReference) -> Source | None:
-    cache, revision = cache_folder(reference.repository), reference.revision or "main"
     try:
-        commit = revision if CHECKSUM.fullmatch(revision) else (cache / "refs" / revision).read_text().strip()
-        source = folder_source(reference.name, cache / "snapshots" / commit)
+        source = folder_source(reference.name, snapshot := cached_snapshot(reference))
     except (OSError, ValueError, WordlatheError):
         return None
     # Where the cache uses links, each one points at a file named by its checksum.
@@ -63,7 +68,7 @@ def _from_cache(reference: HubReference) -> Source | None:
         Path(file.path).readlink().name if Path(file.path).is_symlink() else "" for file in source.files
     )
     files = tuple(replace(file, stamp=stamp) for file, stamp in zip(source.files, stamps, strict=True))
-    return replace(source, files=files, repository=reference.repository, revision=commit)
+    return replace(source, files=files, repository=reference.repository, revision=snapshot.name)
 
 
 def _from_hub(reference: HubReference) -> Source:
@@ -76,7 +81,7 @@ def _from_hub(reference: HubReference) -> Source:
 
     def read_object(file: str) -> dict[str, Any]:
         try:
-            content = json.loads(_read(info.id, commit, file, _LARGEST_JSON))
+            content = json.loads(read_start(info.id, commit, file, _LARGEST_JSON))
         except (json.JSONDecodeError, UnicodeDecodeError, RecursionError):
             content = None
         if not isinstance(content, dict):
@@ -88,7 +93,9 @@ def _from_hub(reference: HubReference) -> Source:
     weights = sum(file.size for file in files if file.name.endswith((".safetensors", ".bin")))
     source = Source(name, layout, files, weights, repository=info.id, revision=commit, licence=_licence(info))
     if layout == "ctranslate2":
-        return replace(source, kind=kind_from_head(name, _read(info.id, commit, "model.bin", HEAD_BYTES)))
+        return replace(
+            source, kind=kind_from_head(name, read_start(info.id, commit, "model.bin", HEAD_BYTES))
+        )
     config = read_object("config.json")
     width = 2 if "16" in str(config.get("dtype") or config.get("torch_dtype")) else 4
     return replace(source, config=config, parameters=_parameters(info) or weights // width)
@@ -124,16 +131,6 @@ def _contents(info: ModelInfo) -> set[tuple[str, str | None]]:
 
 def _names(info: ModelInfo) -> set[str]:
     return {file.rfilename for file in info.siblings or ()}
-
-
-def _read(repository: str, commit: str, file: str, limit: int) -> bytes:
-    content = bytearray()
-    with open_file(repository, commit, file) as response:
-        for chunk in response.iter_bytes():
-            content += chunk
-            if len(content) >= limit:
-                break
-    return bytes(content[:limit])
 
 
 def _describe_file(info: ModelInfo, commit: str, name: str) -> SourceFile:

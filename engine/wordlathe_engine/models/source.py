@@ -38,6 +38,7 @@ VOCABULARIES = tuple(
     for suffix in ("json", "txt")
 )
 CTRANSLATE2_FILES = ("model.bin", "config.json", "vmap.txt", *VOCABULARIES)
+LARGEST_TOKENIZER_FILE = 100_000_000
 _SHARD_NAME = re.compile(r"\w[\w.-]*\.safetensors")
 _LARGEST_HEADER = 100_000_000
 

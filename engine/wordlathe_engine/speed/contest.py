@@ -8,18 +8,16 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from statistics import fmean, median
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from wordlathe_engine.models.model import Model
 from wordlathe_engine.options import LOAD_OPTIONS
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.runner.pool import Pool
 from wordlathe_engine.runner.protocol import Call, Errand
+from wordlathe_engine.runner.scoring import Row, score_rows
 from wordlathe_engine.runner.tuning import Tuning
 from wordlathe_engine.speed.timing import OutOfTime, time_call, wait_for
-
-if TYPE_CHECKING:
-    from wordlathe_engine.runner.native import NativeModel
 
 Outcome: TypeAlias = Literal[
     "faster",
@@ -101,17 +99,15 @@ class Contestant:
         return time_call(self._pool, call, self._cancel, copies, limit_s * copies).total_s / copies
 
     def log_probs(self, prompt: list[int], result: list[int]) -> list[float]:
+        """A decoder has no `result`."""
         assert self._pool
-        return wait_for(self._pool.main.ask(Errand(_score, (prompt, result))), self._cancel)
+        scored = ([Row(result, 0)], prompt) if result else ([Row(prompt, 1)], None)
+        answer: list[tuple[list[float], object]] = wait_for(
+            self._pool.main.ask(Errand(score_rows, scored)), self._cancel
+        )
+        return answer[0][0]
 
     def close(self) -> None:
         if self._pool:
             self._pool.close()
         self._pool = None
-
-
-def _score(model: "NativeModel", prompt: list[int], result: list[int]) -> list[float]:
-    """Runs in the runner. A decoder has no `result`."""
-    rows = [[model.source[token] for token in prompt]]
-    targets = [[[model.target[token] for token in result]]] if result else []
-    return list(model.native.score_batch(rows, *targets)[0].log_probs)

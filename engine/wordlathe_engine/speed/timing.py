@@ -6,10 +6,10 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import TypeVar
 
 from wordlathe_engine.errors import Cancelled
+from wordlathe_engine.models.convert.quality import passage
 from wordlathe_engine.models.model import Model
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.runner.pool import Pool
@@ -38,8 +38,7 @@ class Workload:
 
     def __init__(self, model: Model, text: TextProfile) -> None:
         self._model, self._text = model, text
-        passage = files("wordlathe_resources").joinpath("quality", "passage.txt").read_text(encoding="utf-8")
-        self._ids = text.source.encode(passage)
+        self._ids = text.source.encode(passage())
         self.longest = model.context_length // 2 if model.context_length else len(self._ids)
 
     def prompt(self, tokens: int) -> list[int]:

@@ -7,10 +7,9 @@ from wordlathe_engine.errors import PromptTooLong, UsageError
 from wordlathe_engine.options import Values
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.request import Request
+from wordlathe_engine.text.limits import check_prompt
 from wordlathe_engine.text.message import Message
 from wordlathe_engine.text.tokenizer import Tokenizer
-
-MAX_PROMPT_CHARACTERS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Prompt:
 def build_prompt(loaded: LoadedModel, request: Request, values: Values) -> Prompt:
     """Raises UsageError when the prompt is empty or too long."""
     parts = [request.prompt] if isinstance(request.prompt, str) else [turn.content for turn in request.prompt]
-    check_text(parts[-1] if parts else "", *parts[:1], values["static_prompt"])
+    check_prompt(parts[-1] if parts else "", *parts[:1], values["static_prompt"])
     source = loaded.text.source
     static = source.frame(source.encode(values["static_prompt"])) if values["static_prompt"] else []
     continued = _continued_ids(loaded, request.continued)
@@ -71,24 +70,6 @@ def build_prompt(loaded: LoadedModel, request: Request, values: Values) -> Promp
             len(prompt.ids),
         )
     return prompt
-
-
-def check_text(newest: str, *others: str) -> None:
-    if not newest.strip():
-        raise UsageError("The prompt is empty.", "Type something for the model to work from.")
-    for text in (newest, *others):
-        if len(text) > MAX_PROMPT_CHARACTERS:
-            raise UsageError(
-                f"The prompt has {len(text):,} characters; the limit is {MAX_PROMPT_CHARACTERS:,}.",
-                "Shorten it.",
-            )
-        try:
-            text.encode()
-        except UnicodeEncodeError as error:
-            raise UsageError(
-                f"The prompt is not valid Unicode at character {error.start + 1}.",
-                "Type or save it as UTF-8.",
-            ) from None
 
 
 def _chat_prompt(

@@ -3,15 +3,9 @@
 A phrase is found where the text spells it with its usual tokens. Letter case counts.
 """
 
-import csv
-import io
-import re
-import unicodedata
 from array import array
 from collections.abc import Iterable, Sequence
-from functools import cache
 from itertools import chain
-from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import ahocorasick_rs
@@ -19,27 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.files import read_text
+from wordlathe_engine.text.letters import is_word_letter
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 Numbers: TypeAlias = NDArray[np.int64]
 MAX_PHRASES = 500_000
-MAX_LIST_BYTES = 20_000_000
 MAX_MATCHES = 2_000_000
 _SURROGATES = range(0xD800, 0xE000)
-_UNSPACED_SCRIPTS = (
-    "CJK",
-    "HIRAGANA",
-    "KATAKANA",
-    "HALFWIDTH",
-    "IDEOGRAPHIC",
-    "THAI",
-    "LAO",
-    "KHMER",
-    "MYANMAR",
-)
-_NOT_TEXT = re.compile(r"\x00|\x1b\[[\d;]*m|^```\w*$", re.MULTILINE)  # Padding, colour codes and fences.
-_ABOVE_TABLE = re.compile(r"\A(sep=.\n|# .*\n)+")  # Excel's hint, and comments.
 _LONGEST_CHARACTER = 4  # In byte tokens.
 
 
@@ -149,51 +129,3 @@ class PhraseMatcher:
             inside[at] = is_word_letter(before[-1:]) and is_word_letter(after[:1])
         result: NDArray[np.bool_] = inside[cuts]
         return result
-
-
-@cache
-def is_word_letter(character: str) -> bool:
-    """Whether it belongs to a word in a script that puts spaces between words."""
-    return (
-        bool(character)
-        and unicodedata.category(character)[0] in "LMN"
-        and not unicodedata.name(character, "").startswith((*_UNSPACED_SCRIPTS, "VARIATION"))
-    )
-
-
-def parse_phrases(text: str) -> list[str]:
-    """A phrase a line, without blank lines and repeats."""
-    return list(dict.fromkeys(filter(None, (" ".join(line.split()) for line in text.splitlines()))))
-
-
-def read_phrases(path: Path) -> list[str]:
-    """A text file with a phrase a line, or the first column of a .csv or .tsv file."""
-    text = _NOT_TEXT.sub("", read_text(path, MAX_LIST_BYTES))
-    if not (
-        phrases := parse_phrases(
-            _first_column(path, text) if path.suffix.lower() in (".csv", ".tsv") else text
-        )
-    ):
-        raise UsageError(f"{path} has no phrases.", "Put one on each line, in the first column.")
-    return phrases
-
-
-def _first_column(path: Path, text: str) -> str:
-    text = _ABOVE_TABLE.sub("", text)
-    # A separator is on most lines, and a comma is the likeliest to be part of a phrase.
-    lines = [re.sub(r'"[^"]*"', "", line) for line in text.split("\n", 200)[:200] if line.strip()]
-    usual = "\t" if path.suffix.lower() == ".tsv" else ","
-    delimiter = next(
-        (mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) > len(lines)), usual
-    )
-    try:
-        rows = list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))
-    except csv.Error as error:
-        raise UsageError(
-            f"{path} cannot be read as a table: {error}.", "Save it with a phrase a line."
-        ) from None
-    # In a table of several columns, lone cells above an empty row are its title.
-    filled = [sum(map(bool, row)) for row in rows]
-    table = next((at for at, cells in enumerate(filled) if cells > 1), 0)
-    start = table if table and not filled[table - 1] else 0
-    return "\n".join(row[0].replace("\n", " ") for row in rows[start:] if row)

@@ -1,5 +1,6 @@
 """Everything about a model's use of text, read from its folder without loading any weights."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.files import read_optional_object
 from wordlathe_engine.models.model import Model
 from wordlathe_engine.text.tokenizer import Tokenizer
-from wordlathe_engine.text.vocabulary import Side, read_vocabulary
+from wordlathe_engine.text.vocabulary import Side, read_tokenizer_settings, read_vocabulary, token_text
 
 _SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.model", "sentencepiece.bpe.model")
 _MARKER_ROLES = ("bos_token", "eos_token", "unk_token", "pad_token")
@@ -34,12 +35,11 @@ class TextProfile:
 
 def read_profile(model: Model) -> TextProfile:
     folder = model.folder
-    native, generation, marker_map, config = (
-        read_optional_object(folder / f"{name}.json")
-        for name in ("config", "generation_config", "special_tokens_map", "tokenizer_config")
+    native, generation = (
+        read_optional_object(folder / f"{name}.json") for name in ("config", "generation_config")
     )
-    config = marker_map | {key: value for key, value in config.items() if value is not None}
-    markers = {role: _content(config.get(role) or native.get(role)) for role in _MARKER_ROLES}
+    config = read_tokenizer_settings(folder)
+    markers = {role: token_text(config.get(role) or native.get(role)) for role in _MARKER_ROLES}
     source = _read_tokenizer(folder, "source", config)
     shared = not (folder / "target.spm").exists() and not any(folder.glob("target_vocabulary.*"))
     target = source if shared else _read_tokenizer(folder, "target", config)
@@ -70,6 +70,16 @@ def read_profile(model: Model) -> TextProfile:
     )
 
 
+def open_tokenizer(path: Path, pieces: list[str], markers: Iterable[str]) -> Tokenizer:
+    if path.suffix.lower() == ".json":
+        from wordlathe_engine.text.json_tokenizer import JsonTokenizer
+
+        return JsonTokenizer(path, pieces)
+    from wordlathe_engine.text.sentencepiece_tokenizer import SentencePieceTokenizer
+
+    return SentencePieceTokenizer(path, pieces, markers)
+
+
 def _read_tokenizer(folder: Path, side: Side, config: dict[str, Any]) -> Tokenizer:
     names = (f"{side}.spm", "tokenizer.json", *_SENTENCEPIECE_FILES)
     path = next((folder / name for name in names if (folder / name).exists()), None)
@@ -79,13 +89,7 @@ def _read_tokenizer(folder: Path, side: Side, config: dict[str, Any]) -> Tokeniz
         )
     pieces = read_vocabulary(folder, side)
     try:
-        if path.suffix == ".json":
-            from wordlathe_engine.text.json_tokenizer import JsonTokenizer
-
-            return JsonTokenizer(path, pieces)
-        from wordlathe_engine.text.sentencepiece_tokenizer import SentencePieceTokenizer
-
-        return SentencePieceTokenizer(path, pieces, _declared_markers(config))
+        return open_tokenizer(path, pieces, _declared_markers(config))
     except (ValueError, RuntimeError, OSError) as error:
         raise WordlatheError(
             f"The tokenizer {path} cannot be used: {error}.", "Remove the model and fetch or copy it again."
@@ -96,7 +100,7 @@ def _declared_markers(config: dict[str, Any]) -> list[str]:
     added = [token for token in config.get("added_tokens_decoder", {}).values() if token.get("special")]
     listed = [*added, *config.get("additional_special_tokens", []), *map(config.get, _MARKER_ROLES)]
     return [
-        *filter(None, map(_content, listed)),
+        *filter(None, map(token_text, listed)),
         *(f"<extra_id_{n}>" for n in range(config.get("extra_ids", 0))),
     ]
 
@@ -130,7 +134,3 @@ def _read_chat_template(folder: Path, config: dict[str, Any]) -> str | None:
     if isinstance(template, list):
         template = next((entry.get("template") for entry in template if entry.get("name") == "default"), None)
     return template if isinstance(template, str) else None
-
-
-def _content(token: object) -> str:
-    return str((token.get("content") if isinstance(token, dict) else token) or "")

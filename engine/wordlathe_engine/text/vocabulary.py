@@ -1,7 +1,7 @@
 """The vocabulary files of a CTranslate2 folder. Their order defines the ids that the model uses."""
 
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.files import read_json, read_optional_object
@@ -30,3 +30,16 @@ def read_vocabulary(folder: Path, side: Side) -> list[str]:
 def read_bos(folder: Path) -> str:
     """The piece that CTranslate2 takes for BOS."""
     return str(read_optional_object(folder / "config.json").get("bos_token", "<s>"))
+
+
+def read_tokenizer_settings(folder: Path) -> dict[str, Any]:
+    """Hugging Face's two files as one. A null counts as absent."""
+    files = (
+        read_optional_object(folder / f"{name}.json") for name in ("special_tokens_map", "tokenizer_config")
+    )
+    return {key: value for file in files for key, value in file.items() if value is not None}
+
+
+def token_text(token: object) -> str:
+    """Those files give a token as its text, or as an object that holds it."""
+    return str((token.get("content") if isinstance(token, dict) else token) or "")

@@ -10,7 +10,7 @@ from wordlathe_engine.progress import Cancel, finish
 from wordlathe_engine.runner.pool import Pool
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.run import Output
-from wordlathe_engine.text.phrases import is_word_letter
+from wordlathe_engine.text.letters import is_word_letter
 from wordlathe_engine.text.stream import StreamDecoder
 from wordlathe_engine.text.tokenizer import Tokenizer
 from wordlathe_engine.translation.conventions import Direction

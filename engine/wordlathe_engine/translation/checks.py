@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from wordlathe_engine.documents.markup import Syntax, find_marks, without_marks
@@ -16,6 +17,7 @@ _SHORTEST_SHARE = 0.5
 _SHORTEST_JUDGED = 40
 _NUMBER = re.compile(r"\d+(?:[.,'’ \xa0\u202f]\d{3}(?!\d))*")
 _LOOP = re.compile(r"(\w.{0,60}?)\1{3}|(\w.{11,120}?)\2{2}")
+_LOOP_IN_A_WORD = re.compile(_LOOP.pattern.replace(".", r"\S"))
 
 
 class Flag(NamedTuple):
@@ -81,4 +83,8 @@ def _model_flags(prose: str, written: str, machine: Translation) -> Iterator[Fla
 
 
 def _loops(text: str) -> bool:
-    return any(not match[0].isdigit() for match in _LOOP.finditer(text + " "))
+    """The whole search is slow, and a loop over words shows as a doubled word or a repeated pair."""
+    pairs = list(pairwise(text.split()))
+    may_span_words = len(set(pairs)) < len(pairs) or any(first == second for first, second in pairs)
+    search = _LOOP if may_span_words else _LOOP_IN_A_WORD
+    return any(not match[0].isdigit() for match in search.finditer(text + " "))

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from wordlathe_engine.documents.languages import base_code, is_known, standard_code
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.files import read_text
-from wordlathe_engine.text.phrases import MAX_LIST_BYTES, PhraseMatcher
+from wordlathe_engine.text.phrase_lists import MAX_LIST_BYTES
+from wordlathe_engine.text.phrases import PhraseMatcher
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 _TARGET_HEADINGS = ("target", "translation")

@@ -12,7 +12,7 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from wordlathe_engine.documents.markup import Mark, Syntax, find_marks, has_letters, without_marks
-from wordlathe_engine.text.phrases import is_word_letter
+from wordlathe_engine.text.letters import is_word_letter
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 # Filled in by position, so swapping two would change the meaning or crash a program.

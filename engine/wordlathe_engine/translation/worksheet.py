@@ -68,6 +68,18 @@ class Worksheet:
     def sentences(self) -> list[Sentence]:
         return self.manuscript.sentences
 
+    def copy(self) -> "Worksheet":
+        """For another thread to read while the user works on."""
+        other = Worksheet(self.manuscript, self.target)
+        other.machine, other.edits = dict(self.machine), dict(self.edits)
+        return other
+
+    def render(self) -> bytes:
+        return self.manuscript.source.render(self.rewrites(), self.target)
+
+    def count_untranslated(self) -> int:
+        return sum(self.text(row) is None for row in range(len(self.sentences)))
+
     def adopt(self, manuscript: Manuscript) -> None:
         """The source was edited. A correction follows its sentence, or waits for it to come back."""
         old, self.manuscript = self.sentences, manuscript

@@ -100,9 +100,8 @@ def test_a_large_vocabulary_is_never_in_memory_whole(tmp_path, precision, monkey
 def test_progress_runs_to_its_total(source, tmp_path):
     (target := tmp_path / "model").mkdir()
     reports = []
-    result = convert(source, target, "int8", reports.append)
+    convert(source, target, "int8", reports.append)
     assert [report.done for report in reports if report.total] == list(range(reports[-1].total + 1))
-    assert result.weight_bytes == (target / "model.bin").stat().st_size
     assert {file.name for file in target.iterdir()} == {"model.bin", "config.json", "vocabulary.json"}
 
 

@@ -3,13 +3,15 @@
 import io
 import textwrap
 import zipfile
+from typing import get_args
 
 import docx
 import polib
 import pytest
+from hypothesis import given, settings, strategies
 
 from real_models import DATA
-from wordlathe_engine.documents import formats, word
+from wordlathe_engine.documents import formats, markup, word
 from wordlathe_engine.documents.formats import format_of, parse, read_source
 from wordlathe_engine.documents.sentences import sentence_spans
 from wordlathe_engine.documents.source import Rewritten
@@ -207,3 +209,13 @@ def test_an_oversized_word_file_is_refused(tmp_path, monkeypatch, module, limit)
     (path := tmp_path / "a.docx").write_bytes(word_file(lambda _: None))
     with pytest.raises(UsageError, match="limit"):
         read(path)
+
+
+PARTS_OF_MARKS = [*"<>`[]()\\{}$%@_*~&:;!#^/.-= \ufe0f🍕a1", "www", "b", "code", "http", "amp"]
+
+
+@settings(max_examples=2000)
+@given(strategies.lists(strategies.sampled_from(PARTS_OF_MARKS), max_size=6).map("".join))
+def test_skipping_sentences_without_a_sign_of_markup_misses_none(text):
+    for syntax in get_args(markup.Syntax):
+        assert bool(markup.find_marks(text, syntax)) == bool(markup._scanner(syntax).search(text))

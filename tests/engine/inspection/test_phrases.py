@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from engine.inspection.tokenizers_for_tests import real, train
 from real_models import SMOL, T5
-from wordlathe_engine.text.phrases import PhraseMatcher, SequenceMatcher, read_phrases
+from wordlathe_engine.text.phrase_lists import read_phrases
+from wordlathe_engine.text.phrases import PhraseMatcher, SequenceMatcher
 
 # Ids on both sides of the surrogates, and past 16 bits.
 IDS = st.sampled_from([0, 1, 0xD7FF, 0xD800, 0xE000, 70_000])
@@ -68,6 +69,7 @@ def test_a_phrase_that_cannot_be_spelled_matches_no_other_unknown_text():
         ("list.csv", "sep=;\nNew York;a city\ncafé, noir;a drink\n".encode()),
         ("list.csv", 'New York\n"café, noir"\n'.encode()),
         ("list.csv", "# Exported\nMy list;\n;\nNew York;a city\ncafé, noir\0;a drink\n".encode()),
+        ("list.csv", "Phrase;Meaning\nNew York;a city\ncafé, noir;a drink\n".encode()),
         ("list.tsv", "New York\ta city\ncafé, noir\ta drink\n".encode()),
     ],
 )

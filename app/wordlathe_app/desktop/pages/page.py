@@ -15,7 +15,8 @@ from wordlathe_engine.history.records import Contents, Document, Part, new_id
 from wordlathe_engine.options import OptionConflict
 from wordlathe_engine.tasks.run import Run
 
-_SAVE_MS = 500
+# A changed text is written and indexed whole, so a long one waits longer between saves.
+_SAVE_MS, _LONGEST_SAVE_MS, _SAVED_CHARACTERS_PER_MS = 500, 5000, 100
 
 
 class Page(QWidget):
@@ -110,10 +111,11 @@ class DocumentPage(Page):
         self._last_notices = []
         self.show_contents(contents or Contents(self.document))
         self._discard_changes()
+        self._saving.setInterval(_SAVE_MS)
         self.document_changed.emit()
 
     def touch(self, *parts: Part) -> None:
-        """Note a change. It is saved within half a second, however often this is called."""
+        """Note a change. It is saved shortly, however often this is called."""
         self._changed_parts |= {part.id: part for part in parts}
         if not self._saving.isActive():
             self._saving.start()
@@ -131,7 +133,9 @@ class DocumentPage(Page):
         job = self.workbench.history.save(
             Contents(self.document, list(self._changed_parts.values()), self._new_runs)
         )
+        rest_ms = sum(len(part.text) for part in self._changed_parts.values()) // _SAVED_CHARACTERS_PER_MS
         self._discard_changes()
+        self._saving.setInterval(min(max(_SAVE_MS, rest_ms), _LONGEST_SAVE_MS))
         if not self.is_saved:
             self.is_saved = True
             self.document_changed.emit()

@@ -2,28 +2,26 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
-from PySide6.QtWidgets import QFrame, QLabel, QProgressBar
+from PySide6.QtWidgets import QFrame, QLabel
 
 from wordlathe_app.desktop.theme import icon
 from wordlathe_app.desktop.widgets.basics import (
     XS,
     Action,
     M,
+    ProgressBar,
     S,
     button,
     column,
     icon_button,
     label,
     literal,
-    named,
     restyle,
     row,
 )
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models.pace import Pace
 from wordlathe_engine.progress import Progress
-
-_PROGRESS_STEPS = 1000
 
 
 class Banner(QFrame):
@@ -34,7 +32,7 @@ class Banner(QFrame):
         self._icon = QLabel()
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._bar = named(QProgressBar(textVisible=False), "Progress")
+        self._bar = ProgressBar()
         self.action = button("", self._act)
         self._dismiss = icon_button("close", "Dismiss", self.hide)
         self._on_action: Action | None = None
@@ -53,8 +51,7 @@ class Banner(QFrame):
         self._pace.update(progress)
         text = " · ".join(filter(None, (subject, progress.stage, self._pace.describe())))
         self._show("notice", "", text, "Cancel", on_cancel)
-        self._bar.setMaximum(_PROGRESS_STEPS if progress.total else 0)
-        self._bar.setValue(_PROGRESS_STEPS * progress.done // max(1, progress.total))
+        self._bar.show_progress(progress)
 
     def _show(self, role: str, icon_name: str, text: str, action: str, on_action: Action | None) -> None:
         is_progress = not icon_name

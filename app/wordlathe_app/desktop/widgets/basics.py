@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QLineEdit,
     QMenu,
+    QProgressBar,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -25,6 +26,7 @@ from PySide6.QtWidgets import (
 
 from wordlathe_app.desktop.theme import icon as themed_icon
 from wordlathe_app.desktop.theme import set_icon
+from wordlathe_engine.progress import Progress
 
 XS, S, M, L, XL = 4, 8, 12, 16, 24
 STRETCH = None
@@ -95,6 +97,17 @@ class ElidedLabel(QLabel):
             painter.drawText(area, self.alignment(), text)
 
 
+class ProgressBar(QProgressBar):
+    def __init__(self) -> None:
+        super().__init__(textVisible=False)
+        self.setAccessibleName("Progress")
+
+    def show_progress(self, progress: Progress) -> None:
+        """In thousandths, since a count of bytes would overflow Qt's integers."""
+        self.setMaximum(1000 if progress.total else 0)
+        self.setValue(1000 * progress.done // max(1, progress.total))
+
+
 def button(
     text: str, action: Action | None = None, role: str = "", icon: str = "", tip: str = ""
 ) -> QPushButton:
@@ -137,7 +150,9 @@ def search_field(name: str) -> QLineEdit:
 
 def shortcut(keys: str, scope: QWidget, action: Action) -> QShortcut:
     """Works anywhere in the window while `scope` is visible."""
-    made = QShortcut(QKeySequence(keys), scope)
+    made = QShortcut(scope)
+    # Qt calls the number pad's key Enter.
+    made.setKeys([QKeySequence(each) for each in dict.fromkeys((keys, keys.replace("Return", "Enter")))])
     made.activated.connect(lambda: action())
     return made
 

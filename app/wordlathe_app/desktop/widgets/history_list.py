@@ -7,8 +7,9 @@ from PySide6.QtCore import QPoint, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QWidget
 
-from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.bridge import Newest
 from wordlathe_app.desktop.history_client import HistoryClient
+from wordlathe_app.desktop.pages.registry import PAGES
 from wordlathe_app.desktop.theme import icon, theme
 from wordlathe_app.desktop.widgets.basics import S, column, label, named, search_field, tooltip
 from wordlathe_app.desktop.widgets.dialogs import ask_save, ask_text
@@ -17,13 +18,7 @@ from wordlathe_engine.history import exchange
 from wordlathe_engine.history.records import Contents, Listing
 
 _PAGE = 100
-_ICONS = {
-    "chat": "chat",
-    "write": "write",
-    "translate": "translate",
-    "compare": "compare",
-    "inspect": "inspect",
-}
+_PAGE_KINDS = {entry.key for entry in PAGES}
 
 
 class HistoryList(QWidget):
@@ -33,7 +28,7 @@ class HistoryList(QWidget):
     def __init__(self, history: HistoryClient) -> None:
         super().__init__()
         self._history = history
-        self._job: Job | None = None
+        self._finding = Newest()
         self._limit = _PAGE
         self._open_id = ""
         self.listings: list[Listing] = []
@@ -65,10 +60,8 @@ class HistoryList(QWidget):
         theme().changed.connect(self.refresh)
 
     def refresh(self) -> None:
-        if self._job:
-            self._job.drop()
         query, limit = self.search.text(), self._limit
-        self._job = self._history.read(lambda history: history.find(query, limit), self._show)
+        self._finding.hold(self._history.read(lambda history: history.find(query, limit), self._show))
 
     def mark_open(self, id: str) -> None:
         self._open_id = id
@@ -83,7 +76,7 @@ class HistoryList(QWidget):
         for at, listing in enumerate(listings):  # In place, so that the list does not scroll.
             item = self.list.item(at) or QListWidgetItem(self.list)
             item.setText("\n".join(filter(None, (listing.title or "Untitled", listing.excerpt))))
-            item.setIcon(icon(_ICONS.get(listing.kind, "run")))
+            item.setIcon(icon(listing.kind if listing.kind in _PAGE_KINDS else "run"))
             item.setToolTip(tooltip(item.text()))
         self._empty.setText(
             "Nothing matches." if self.search.text() else "Your chats and documents are kept here."

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtGui import QTextCursor
+from PySide6.QtGui import QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from wordlathe_app.desktop.theme import reading_font
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.tasks.prompt import MAX_PROMPT_CHARACTERS
+from wordlathe_engine.text.limits import MAX_CHARACTERS
 from wordlathe_engine.text.sequences import shared_length
 
 
@@ -21,6 +21,20 @@ def as_stored(text: str) -> str:
 def qt_length(text: str) -> int:
     """Document positions count UTF-16 units."""
     return len(as_stored(text).encode("utf-16-le", "surrogatepass")) // 2
+
+
+def before_position(text: str, position: int) -> str:
+    return text.encode("utf-16-le", "surrogatepass")[: 2 * position].decode("utf-16-le", "ignore")
+
+
+def marked(document: QTextDocument, start: int, end: int, style: QTextCharFormat) -> QTextEdit.ExtraSelection:
+    """Positions outside the document give way to its nearest end."""
+    cursor, last = QTextCursor(document), document.characterCount() - 1
+    cursor.setPosition(max(0, min(start, last)))
+    cursor.setPosition(max(0, min(end, last)), QTextCursor.MoveMode.KeepAnchor)
+    selection = QTextEdit.ExtraSelection()
+    selection.cursor, selection.format = cursor, style
+    return selection
 
 
 @contextmanager
@@ -83,8 +97,8 @@ class TextEdit(QPlainTextEdit):
             )
 
     def insertFromMimeData(self, source: QMimeData) -> None:
-        if (size := len(source.text()) + self.document().characterCount()) > MAX_PROMPT_CHARACTERS:
-            cause = f"That would make {size:,} characters; the limit is {MAX_PROMPT_CHARACTERS:,}."
+        if (size := len(source.text()) + self.document().characterCount()) > MAX_CHARACTERS:
+            cause = f"That would make {size:,} characters; the limit is {MAX_CHARACTERS:,}."
             self.refused.emit(UsageError(cause, "Paste a part of it."))
         else:
             super().insertFromMimeData(source)

@@ -1,7 +1,6 @@
 """One conversion, from a checkpoint's folder to a CTranslate2 model's."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from wordlathe_engine.errors import WordlatheError
@@ -18,13 +17,7 @@ from wordlathe_engine.progress import Progress, Report
 RECIPE_VERSION = 1
 
 
-@dataclass(frozen=True)
-class Converted:
-    weight_bytes: int = 0
-    """The size of model.bin."""
-
-
-def convert(source: Path, target: Path, precision: Precision, report: Report) -> Converted:
+def convert(source: Path, target: Path, precision: Precision, report: Report) -> None:
     """Write model.bin, config.json and the vocabulary into the empty folder `target`.
 
     After a failure `target` may hold a part of them, and is the caller's to remove.
@@ -39,7 +32,6 @@ def convert(source: Path, target: Path, precision: Precision, report: Report) ->
             _convert(blueprint, config, source, target, precision == "int8", report)
         else:
             fallback.convert(config, source, target, precision)
-        return Converted((target / "model.bin").stat().st_size)
     except OSError as error:
         raise WordlatheError(
             f"Cannot convert the model into {target}: {error.strerror or error}.",

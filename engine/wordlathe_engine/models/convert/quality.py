@@ -41,6 +41,11 @@ class Quality:
         )
 
 
+def passage() -> str:
+    """The built-in page of prose."""
+    return files("wordlathe_resources").joinpath("quality", "passage.txt").read_text(encoding="utf-8")
+
+
 def compare_quality(int8_folder: Path, source_folder: Path, report: Report) -> Quality:
     """Run both conversions of a model, on the CPU, over the built-in passage. Call it in a child process.
 
@@ -48,5 +53,4 @@ def compare_quality(int8_folder: Path, source_folder: Path, report: Report) -> Q
     """
     from wordlathe_engine.models.convert.comparison import compare
 
-    passage = files("wordlathe_resources").joinpath("quality", "passage.txt").read_text(encoding="utf-8")
-    return compare(int8_folder, source_folder, passage, report)
+    return compare(int8_folder, source_folder, passage(), report)

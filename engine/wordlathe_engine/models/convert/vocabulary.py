@@ -7,6 +7,7 @@ from typing import Any
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.files import read_optional_object
 from wordlathe_engine.models.convert.config import FETCH_AGAIN, Config
+from wordlathe_engine.text.vocabulary import read_tokenizer_settings, token_text
 
 _SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model")
 
@@ -15,7 +16,7 @@ class Vocabulary:
     def __init__(self, folder: Path, config: Config, size: int) -> None:
         self._folder = folder
         self._configs = (config.values, config.section("text_config").values, self._json("generation_config"))
-        self._names = self._json("special_tokens_map") | self._json("tokenizer_config")
+        self._names = read_tokenizer_settings(folder)
         self._unknown: object = None
         try:
             ordinary, added = self._read(config.text("model_type"))
@@ -67,14 +68,16 @@ class Vocabulary:
             first = value[0] if isinstance(value, list) and value else value
             if type(first) is int and 0 <= first < len(self.pieces):
                 return self.pieces[first]
-        return self._known(_content(self._names.get(role)))
+        return self._known(token_text(self._names.get(role)))
 
     def _known(self, piece: object) -> str | None:
         return piece if isinstance(piece, str) and piece in self.pieces else None
 
     def _read(self, model_type: str) -> tuple[dict[int, str], dict[int, str]]:
         added = _by_id(self._json("added_tokens"))
-        added |= {int(i): _content(token) for i, token in self._names.get("added_tokens_decoder", {}).items()}
+        added |= {
+            int(i): token_text(token) for i, token in self._names.get("added_tokens_decoder", {}).items()
+        }
         if tokenizer := self._json("tokenizer"):
             model = tokenizer["model"]
             added |= {token["id"]: token["content"] for token in tokenizer.get("added_tokens") or []}
@@ -110,7 +113,7 @@ class Vocabulary:
             languages = self._names.get("additional_special_tokens") or self._names.get(
                 "extra_special_tokens"
             )
-            return [_content(token) for token in languages or []]
+            return [token_text(token) for token in languages or []]
         return []
 
     def _json(self, stem: str) -> dict[str, Any]:
@@ -119,10 +122,6 @@ class Vocabulary:
 
 def _by_id(ids: dict[str, int]) -> dict[int, str]:
     return {index: piece for piece, index in ids.items()}
-
-
-def _content(token: Any) -> Any:
-    return token.get("content") if isinstance(token, dict) else token
 
 
 def _distinct(pieces: dict[int, str], size: int) -> list[str]:

@@ -22,7 +22,7 @@ from wordlathe_app.desktop.widgets.basics import (
 from wordlathe_app.desktop.widgets.dialogs import ask_file
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_engine.files import read_text
-from wordlathe_engine.tasks.prompt import MAX_PROMPT_CHARACTERS
+from wordlathe_engine.text.limits import MAX_CHARACTERS
 
 _MOST_LINES = 8
 
@@ -97,7 +97,7 @@ class Composer(QFrame):
         self._bridge.start(
             Job(
                 "light",
-                lambda _: read_text(path, MAX_PROMPT_CHARACTERS),
+                lambda _: read_text(path, MAX_CHARACTERS),
                 on_result=add,
                 on_error=self.failed.emit,
             )

@@ -21,7 +21,7 @@ from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
 from wordlathe_engine.history.records import Contents, title_from
 from wordlathe_engine.models.pace import Pace
 from wordlathe_engine.progress import Progress
-from wordlathe_engine.tasks.prompt import check_text
+from wordlathe_engine.text.limits import check_prompt
 
 _MOST_NOTICES = 3  # Reading a cell shows all of its own.
 _EXAMPLE = "The best thing about living by the sea is"
@@ -58,8 +58,7 @@ class ComparePage(DocumentPage):
         form.changed.connect(self.touch)
         form.changed.connect(self._show_state)
         self.results.baseline_changed.connect(self.touch)
-        for keys in ("Ctrl+Return", "Ctrl+Enter"):
-            shortcut(keys, self, self.run)
+        shortcut("Ctrl+Return", self, self.run)
         self._show_state()
 
     @property
@@ -74,7 +73,7 @@ class ComparePage(DocumentPage):
             if loaded is None:
                 raise UsageError("No model is loaded yet.")
             sweep = self.form.sweep(loaded.model.name)
-            check_text(sweep.cases[0].prompt)
+            check_prompt(sweep.cases[0].prompt)
         except UsageError as error:
             self.show_error(error)
             return

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QColor, QResizeEvent, QTextCharFormat, QTextCursor
+from PySide6.QtGui import QColor, QResizeEvent, QTextCharFormat
 from PySide6.QtWidgets import QTextEdit
 
 from wordlathe_app.desktop.theme import colour, theme
-from wordlathe_app.desktop.widgets.text_edit import TextEdit
+from wordlathe_app.desktop.widgets.text_edit import TextEdit, marked
 from wordlathe_engine.inspection.alignment import Positions
 
 _AROUND_VIEW = 400  # Characters, since a right-to-left line does not start at the view's corner.
@@ -116,9 +116,4 @@ class MarkedEdit(TextEdit):
         return position - int(np.searchsorted(self._wide + np.arange(len(self._wide)), position))
 
     def _selection(self, start: int, end: int, style: QTextCharFormat) -> QTextEdit.ExtraSelection:
-        cursor = QTextCursor(self.document())
-        cursor.setPosition(self._position(start))
-        cursor.setPosition(self._position(end), QTextCursor.MoveMode.KeepAnchor)
-        selection = QTextEdit.ExtraSelection()
-        selection.cursor, selection.format = cursor, style
-        return selection
+        return marked(self.document(), self._position(start), self._position(end), style)

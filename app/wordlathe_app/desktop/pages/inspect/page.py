@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QTabBar
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit
 from wordlathe_app.desktop.pages.inspect.phrases_view import PhrasesView
 from wordlathe_app.desktop.pages.inspect.score_view import ScoreView
+from wordlathe_app.desktop.pages.inspect.task import Task
 from wordlathe_app.desktop.pages.inspect.tokenizer_pane import TokenizerPane
 from wordlathe_app.desktop.pages.inspect.tokens_view import TokensView
-from wordlathe_app.desktop.pages.inspect.view import Task, View
+from wordlathe_app.desktop.pages.inspect.view import View
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, L, M, button, column, named, row, shortcut
 from wordlathe_app.desktop.widgets.dialogs import ask_file
@@ -19,7 +20,7 @@ from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.files import read_text
 from wordlathe_engine.history.records import Contents, Part, title_from
-from wordlathe_engine.tasks.prompt import MAX_PROMPT_CHARACTERS
+from wordlathe_engine.text.limits import MAX_CHARACTERS
 
 EXAMPLE = (
     "The ferry left the harbour at dawn, and by noon the island was a grey line behind us. "
@@ -65,8 +66,7 @@ class InspectPage(DocumentPage):
         )
         self.setFocusProxy(editor)
 
-        for keys in ("Ctrl+Return", "Ctrl+Enter"):
-            shortcut(keys, self, lambda: self.view.go())
+        shortcut("Ctrl+Return", self, lambda: self.view.go())
         editor.refused.connect(self.show_error)
         editor.textChanged.connect(self._follow_typing)
         self._typing.timeout.connect(lambda: self.view.refresh())
@@ -87,7 +87,7 @@ class InspectPage(DocumentPage):
             self.open()
             self.editor.setPlainText(text)
 
-        self._reading.start(lambda _: read_text(path, MAX_PROMPT_CHARACTERS), show)
+        self._reading.start(lambda _: read_text(path, MAX_CHARACTERS), show)
 
     def stop(self) -> None:
         for view in self._views.values():

@@ -6,13 +6,13 @@ from pathlib import Path
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from wordlathe_app.desktop.pages.inspect.view import Task
+from wordlathe_app.desktop.pages.inspect.task import Task
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.settings import Settings
 from wordlathe_app.desktop.widgets.basics import XS, column, icon_button, named, row
 from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_text
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
-from wordlathe_engine.text.phrases import read_phrases
+from wordlathe_engine.text.phrase_lists import read_phrases
 
 _FIRST_NAME = "My phrases"
 _FILES = "Phrase lists (*.txt *.csv *.tsv);;All files (*)"

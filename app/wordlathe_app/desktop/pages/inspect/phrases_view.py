@@ -9,21 +9,24 @@ from PySide6.QtGui import QTextCharFormat
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit, Marks, tinted
 from wordlathe_app.desktop.pages.inspect.phrase_lists import PhraseLists
 from wordlathe_app.desktop.pages.inspect.table import Table
+from wordlathe_app.desktop.pages.inspect.task import Task
 from wordlathe_app.desktop.pages.inspect.tokenizer_pane import TokenizerPane
 from wordlathe_app.desktop.pages.inspect.tree_panel import TreePanel
-from wordlathe_app.desktop.pages.inspect.view import Task, View, tabs
+from wordlathe_app.desktop.pages.inspect.view import View, tabs
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.theme import colour
 from wordlathe_app.desktop.widgets.basics import S, button, column, frame, label, row
-from wordlathe_app.desktop.widgets.text_edit import qt_length
+from wordlathe_app.desktop.widgets.text_edit import before_position, qt_length
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.inspection.alignment import align
 from wordlathe_engine.inspection.grouping import group_words
 from wordlathe_engine.inspection.tree import PhraseTree
-from wordlathe_engine.inspection.words import Span, check_size, check_words, sentences
+from wordlathe_engine.inspection.words import Span, sentences
 from wordlathe_engine.options.option import MAX_LIST_ENTRIES
 from wordlathe_engine.progress import Cancel, Work
-from wordlathe_engine.text.phrases import Match, PhraseMatcher, parse_phrases
+from wordlathe_engine.text.limits import check_size, check_words
+from wordlathe_engine.text.phrase_lists import parse_phrases
+from wordlathe_engine.text.phrases import Match, PhraseMatcher
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 _BANS = "suppress_sequences"
@@ -160,7 +163,7 @@ class PhrasesView(View):
             loaded, pool = engine.ready()
             spans, number = sentences(text), wanted
             if number is None:
-                cursor = len(text.encode("utf-16-le")[: 2 * position].decode("utf-16-le", "ignore"))
+                cursor = len(before_position(text, position))
                 number = max(0, bisect_right(spans, cursor, key=lambda span: span.start) - 1)
             sentence = " ".join(text[slice(*spans[number])].split())
             matcher = PhraseMatcher(

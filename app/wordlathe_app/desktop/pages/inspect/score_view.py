@@ -7,7 +7,8 @@ from PySide6.QtGui import QTextCharFormat
 
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit, Marks, tinted
 from wordlathe_app.desktop.pages.inspect.table import Table
-from wordlathe_app.desktop.pages.inspect.view import Task, View, tabs
+from wordlathe_app.desktop.pages.inspect.task import Task
+from wordlathe_app.desktop.pages.inspect.view import View, tabs
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QLabel, QLineEdit, QSlider, QWidget
 
 from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.inspect.table import Table
+from wordlathe_app.desktop.pages.inspect.task import Task
 from wordlathe_app.desktop.pages.inspect.tokenizer_pane import TokenizerPane
-from wordlathe_app.desktop.pages.inspect.view import Task, tabs
+from wordlathe_app.desktop.pages.inspect.view import tabs
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.theme import code_font, colour, theme
 from wordlathe_app.desktop.widgets.basics import (

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 
 from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit, Marks, tinted
-from wordlathe_app.desktop.pages.inspect.view import Task
+from wordlathe_app.desktop.pages.inspect.task import Task
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.theme import colour
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, button, column, frame, label, literal, row

@@ -1,8 +1,10 @@
 """The catalogue, by purpose."""
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import groupby
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from wordlathe_app.desktop.model_control import ModelControl
@@ -49,17 +51,24 @@ class Catalogue(QWidget):
     def __init__(self, models: ModelControl, transfers: Transfers) -> None:
         super().__init__()
         self._models, self._transfers = models, transfers
-        self.cards: dict[str, EntryCard] = {}
-        layout = column()
+        self._list = column()
+        self.setLayout(column(self._list, STRETCH))
+
+    @cached_property
+    def cards(self) -> dict[str, EntryCard]:
+        """Built when first needed, since that takes as long as the rest of the page."""
+        models, cards = self._models, dict[str, EntryCard]()
         for purpose, entries in groupby(catalogue(), key=lambda entry: entry.purpose):
-            layout.addSpacing(M if self.cards else 0)
-            layout.addWidget(label(purpose.capitalize(), "heading"))
+            self._list.addSpacing(M if cards else 0)
+            self._list.addWidget(label(purpose.capitalize(), "heading"))
             for entry in entries:
-                card = self.cards[entry.name.lower()] = EntryCard(entry, transfers.download, models)
-                layout.addWidget(card)
-        self.setLayout(column(layout, STRETCH))
-        for signal in (models.changed, models.installed_changed, transfers.changed):
+                card = cards[entry.name.lower()] = EntryCard(entry, self._transfers.download, models)
+                self._list.addWidget(card)
+        for signal in (models.changed, models.installed_changed, self._transfers.changed):
             signal.connect(self._follow)
+        return cards
+
+    def showEvent(self, _: QShowEvent) -> None:
         self._follow()
 
     def _follow(self) -> None:

@@ -2,8 +2,6 @@
 
 from typing import Literal, TypeAlias
 
-from PySide6.QtWidgets import QProgressBar
-
 from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.models.cards import Card, detail, facts, fill
@@ -11,10 +9,10 @@ from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
     Action,
     M,
+    ProgressBar,
     S,
     button,
     column,
-    named,
     restyle,
     row,
     tooltip,
@@ -26,8 +24,6 @@ from wordlathe_engine.progress import Progress
 
 State: TypeAlias = Literal["checking", "checked", "refused", "queued", "running", "paused", "ready"]
 
-_BAR_STEPS = 1000
-
 
 class Transfer(Card):
     def __init__(self, name: str) -> None:
@@ -38,7 +34,7 @@ class Transfer(Card):
         self.has_failed = False
         self.plan: Plan | None = None
         self._facts, self.status = detail(), detail()
-        self._bar = named(QProgressBar(textVisible=False), "Progress")
+        self._bar = ProgressBar()
         self._pace, self._progress = Pace(), Progress("")
         self._actions: list[Action] = []
         self._buttons = [button("", lambda: self._actions[0]()), button("", lambda: self._actions[1]())]
@@ -73,8 +69,7 @@ class Transfer(Card):
     def redraw(self) -> None:
         progress = self._progress
         fill(self.status, f"{progress.stage}\n{self._pace.describe()}".strip())
-        self._bar.setMaximum(_BAR_STEPS if progress.total else 0)
-        self._bar.setValue(_BAR_STEPS * progress.done // max(1, progress.total))
+        self._bar.show_progress(progress)
 
     def _describe_plan(self) -> str:
         """In full while there is something to decide, and briefly after that."""

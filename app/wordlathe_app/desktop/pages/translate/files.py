@@ -12,48 +12,48 @@ from wordlathe_engine.files import write_atomically
 from wordlathe_engine.translation.export import suggested_name
 from wordlathe_engine.translation.worksheet import Worksheet
 
+_TITLE = "Save the result"
+
 
 def save_translation(page: Page, sheet: Worksheet) -> None:
-    def prepare() -> Callable[[], bytes]:
-        source, rewrites, target = sheet.manuscript.source, sheet.rewrites(), sheet.target
-        return lambda: source.render(rewrites, target)
+    def save(path: Path) -> None:
+        snapshot = sheet.copy()
+        _write(page, path, snapshot.render, _unfinished(snapshot))
 
     name = Path(suggested_name(sheet.manuscript.source.name, sheet.target))
-    _save(page, name, prepare, lambda: _unfinished(sheet))
+    ask_save(page, _TITLE, name.stem, name.suffix[1:], save)
 
 
 def save_text(page: Page, text: str) -> None:
-    _save(page, Path("Result.txt"), lambda: text.encode, str)
+    ask_save(page, _TITLE, "Result", "txt", lambda path: _write(page, path, text.encode))
 
 
 def copy_translation(page: Page, sheet: Worksheet) -> None:
-    source, rewrites, target = sheet.manuscript.source, sheet.rewrites(), sheet.target
+    source, snapshot = sheet.manuscript.source, sheet.copy()
 
     def text(_: object) -> str:
         if source.is_binary:
-            pairs = zip(rewrites, source.passages, strict=True)
+            pairs = zip(snapshot.rewrites(), source.passages, strict=True)
             return "\n".join(TAG.sub("", each.text if each else passage) for each, passage in pairs)
-        return source.render(rewrites, target).decode()
+        return snapshot.render().decode()
 
     def copy(text: str) -> None:
         copy_to_clipboard(text)
-        page.workbench.status.emit(f"Copied. {_unfinished(sheet)}")
+        page.workbench.status.emit(f"Copied. {_unfinished(snapshot)}")
 
     page.workbench.bridge.start(Job("light", text, on_result=copy, on_error=page.show_error))
 
 
-def _save(
-    page: Page, name: Path, prepare: Callable[[], Callable[[], bytes]], caveat: Callable[[], str]
-) -> None:
-    def write(path: Path) -> None:
-        content, message = prepare(), f"Saved {path}. {caveat()}".strip()
-        job = Job("disk", lambda _: write_atomically(path, content()), on_error=page.show_error)
-        job.on_result = lambda _: page.banner.show_notice(message)
-        page.workbench.bridge.start(job)
-
-    ask_save(page, "Save the result", name.stem, name.suffix[1:], write)
+def _write(page: Page, path: Path, content: Callable[[], bytes], caveat: str = "") -> None:
+    job = Job(
+        "disk",
+        lambda _: write_atomically(path, content()),
+        on_result=lambda _: page.banner.show_notice(f"Saved {path}. {caveat}".strip()),
+        on_error=page.show_error,
+    )
+    page.workbench.bridge.start(job)
 
 
 def _unfinished(sheet: Worksheet) -> str:
-    missing = sum(sheet.text(row) is None for row in range(len(sheet.sentences)))
+    missing = sheet.count_untranslated()
     return f"{missing:,} of its sentences are still in the source language." if missing else ""

@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
-from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.bridge import Job, Newest
 from wordlathe_app.desktop.widgets.basics import STRETCH, button, label, row
 from wordlathe_app.desktop.widgets.dialogs import ask_file, dialog
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
@@ -28,16 +28,15 @@ class Glossaries(QObject):
         self._window = parent
         self._pair = ("", "")
         self._tokenizer: Tokenizer | None = None
-        self._job: Job | None = None
+        self._building = Newest()
 
     def choose(self, source: str, target: str, tokenizer: Tokenizer | None) -> None:
         self._pair, self._tokenizer = (source, target), tokenizer
         text = self._texts().get(" ".join(self._pair), "")
-        if self._job:
-            self._job.drop()
+        self._building.drop()
         if text and tokenizer:
             job = Job("light", lambda _: Glossary(parse_terms(text), tokenizer), on_result=self.built.emit)
-            self._job = self._workbench.bridge.start(job)
+            self._building.hold(self._workbench.bridge.start(job))
         else:
             self.built.emit(None)
 

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 
-from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.bridge import Job, Newest
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.pages.translate import files
-from wordlathe_app.desktop.pages.translate.glossary import Glossaries
+from wordlathe_app.desktop.pages.translate.pair import Pair
 from wordlathe_app.desktop.pages.translate.translating import Translating
 from wordlathe_app.desktop.pages.translate.view import View
 from wordlathe_app.desktop.widgets.basics import L, M, column, copy_to_clipboard, shortcut
@@ -20,7 +20,6 @@ from wordlathe_engine.documents.formats import FORMATS, format_of, parse, read_s
 from wordlathe_engine.errors import UsageError, WordlatheError
 from wordlathe_engine.history.records import Contents, Part, title_from
 from wordlathe_engine.translation import saved
-from wordlathe_engine.translation.conventions import PairUnavailable, choose_direction
 from wordlathe_engine.translation.glossary import Glossary
 from wordlathe_engine.translation.worksheet import Manuscript, Worksheet
 
@@ -44,9 +43,9 @@ class TranslatePage(DocumentPage):
         self.sheet = Worksheet(_typed("", ""))
         self.translating = translating = Translating(workbench, self)
         self.view = view = View(workbench, translating, self.sheet)
-        self._glossaries = Glossaries(workbench, self)
-        self._reading: Job | None = None
-        self._is_restoring = self._is_refusing = self._waits_to_be_seen = False
+        self._pair = Pair(self, view, translating)
+        self._reading = Newest()
+        self._is_restoring = self._waits_to_be_seen = False
         self._unsaved_rows: set[int] = set()
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self.setLayout(column(self.banner, view, margins=(L, M, L, M), grow=view))
@@ -63,18 +62,17 @@ class TranslatePage(DocumentPage):
             shortcut(keys, self, button.click)
         view.stop.clicked.connect(self.stop)
         view.copy.clicked.connect(self._copy)
-        view.glossary.clicked.connect(self._glossaries.edit)
+        view.glossary.clicked.connect(self._pair.glossaries.edit)
         view.editor.textChanged.connect(self._follow_typing)
         view.editor.refused.connect(self.show_error)
-        view.languages.changed.connect(self._follow_choice)
-        view.languages.swap.clicked.connect(self._swap)
+        self._pair.chosen.connect(self._follow_choice)
         view.panel.corrected.connect(self._follow_correction)
         view.whole_text.submitted.connect(self.go)
         view.whole_text.generation.failed.connect(self.show_error)
         view.whole_text.generation.started.connect(lambda started: self._notify(started.notices))
         view.whole_text.generation.finished.connect(self.record)
         self._typing.timeout.connect(self._cut)
-        self._glossaries.built.connect(self._use_glossary)
+        self._pair.glossaries.built.connect(self._use_glossary)
         translating.model_read.connect(self._follow_model)
         translating.arrived.connect(lambda sentences: self._show_rows(view.rows.rows_of(sentences)))
         translating.noticed.connect(self._notify)
@@ -115,7 +113,7 @@ class TranslatePage(DocumentPage):
             self.open()
             self.touch(saved.source_part(manuscript))
             self._adopt(manuscript)
-            if manuscript.source.notices and not self._is_refusing:
+            if manuscript.source.notices and not self._pair.is_refused:
                 self.banner.show_notice(" ".join(manuscript.source.notices))
             self.setFocus()
 
@@ -157,7 +155,7 @@ class TranslatePage(DocumentPage):
             if state:
                 view.languages.choose(state["from"], state["to"])
                 view.languages.choose_task(state.get("task", ""))
-            self._show_task()
+            self._pair.show_task()
             self._settle_languages()
             self._discard_changes()
             self._is_restoring = False
@@ -173,8 +171,7 @@ class TranslatePage(DocumentPage):
         self.view.show_row(-1)
         self.translating.drop()
         self.view.whole_text.generation.drop()
-        if self._reading:
-            self._reading.drop()
+        self._reading.drop()
         # Until it is all there, saving would put a blank page in its place.
         self._is_restoring = True
         if contents.parts:
@@ -203,11 +200,8 @@ class TranslatePage(DocumentPage):
     def _read(
         self, read: Callable[[], T], then: Callable[[T], None], fail: Callable[[WordlatheError], None]
     ) -> None:
-        if self._reading:
-            self._reading.drop()
-        self._reading = self.workbench.bridge.start(
-            Job("light", lambda _: read(), on_result=then, on_error=fail)
-        )
+        job = Job("light", lambda _: read(), on_result=then, on_error=fail)
+        self._reading.hold(self.workbench.bridge.start(job))
 
     def _follow_typing(self) -> None:
         if not self._is_restoring:
@@ -247,73 +241,20 @@ class TranslatePage(DocumentPage):
         self.touch(saved.edits_part(self.sheet))
 
     def _follow_model(self) -> None:
-        languages, convention = self.view.languages, self.translating.convention
-        if convention:
-            task = languages.task or self.document.state.get("task", "")
-            languages.offer(convention)
-            if self.sheet.machine or self.view.whole_text.result.text():
-                languages.choose_task(task)
-            if not self.sheet.machine:
-                languages.choose_own_pair(convention)
-        self._show_task()
+        self._pair.offer(self.sheet)
         self._settle_languages()
         self._redo()
 
     def _follow_choice(self) -> None:
-        languages = self.view.languages
-        self.workbench.preferences.set("translate_from", languages.source.code)
-        self.workbench.preferences.set("translate_to", languages.target.code)
         self.view.show_row(-1)
-        self._show_task()
         self._settle_languages()
         self.touch()
-        self.translating.stop() if languages.task else self.translating.start(self.sheet)
-
-    def _swap(self) -> None:
-        languages = self.view.languages
-        if source := languages.source.code:
-            languages.choose(languages.target.code, source)
-            self._follow_choice()
-
-    def _show_task(self) -> None:
-        convention, field = self.translating.convention, self.view.whole_text.instruction
-        tasks = convention.tasks if convention else {}
-        task, state, loaded = self.view.languages.task, self.document.state, self.translating.loaded
-        is_saved = loaded and (state.get("task"), state.get("model")) == (task, loaded.model.name)
-        field.setText(state["instruction"] if is_saved else tasks.get(task, ""))
-        field.setVisible(any(tasks.values()))
+        self.translating.stop() if self.view.languages.task else self.translating.start(self.sheet)
 
     def _settle_languages(self) -> None:
-        translating, languages = self.translating, self.view.languages
-        loaded, convention = translating.loaded, translating.convention
         self._touch_rows()
-        self.sheet.target, translating.direction = languages.target.code, None
-        if self._is_refusing:
-            self.banner.hide()
-        self._is_refusing = False
-        has_work = bool(self.sheet.machine)
-        if loaded and convention and not languages.task and (convention.translates or has_work):
-            try:
-                self.sheet.manuscript.source.check_target(self.sheet.target)
-                translating.direction = choose_direction(
-                    loaded, convention, languages.source.code, self.sheet.target
-                )
-                self.sheet.target = translating.direction.target
-            except UsageError as error:
-                self._refuse(error)
-        self._glossaries.choose(
-            languages.source.code, self.sheet.target, loaded.text.source if loaded else None
-        )
+        self._pair.settle(self.sheet)
         self.view.rows.show(self.sheet)
-
-    def _refuse(self, error: UsageError) -> None:
-        self._is_refusing = True
-        if isinstance(error, PairUnavailable):
-            self.banner.show_error(
-                error, "Show that model", lambda: self.workbench.page_wanted.emit("models", error.model)
-            )
-        else:
-            self.banner.show_error(error)
 
     def _redo(self) -> None:
         """After a change of model or options. A long document waits for the user to ask."""

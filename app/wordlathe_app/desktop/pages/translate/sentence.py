@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QTextCursor
-from PySide6.QtWidgets import QFrame, QGridLayout, QListWidget, QListWidgetItem, QTextEdit
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QTextCharFormat
+from PySide6.QtWidgets import QFrame, QGridLayout, QListWidget, QListWidgetItem
 
 from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.pages.translate.translating import Translating
@@ -24,7 +24,7 @@ from wordlathe_app.desktop.widgets.basics import (
     scrolling,
     tooltip,
 )
-from wordlathe_app.desktop.widgets.text_edit import TextEdit, qt_length
+from wordlathe_app.desktop.widgets.text_edit import TextEdit, before_position, marked, qt_length
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import Cancelled, WordlatheError
 from wordlathe_engine.progress import Cancel
@@ -44,8 +44,7 @@ class TranslationEdit(TextEdit):
         super().__init__("Translation of this sentence")
 
     def before_cursor(self) -> str:
-        units = self.text().encode("utf-16-le", "surrogatepass")[: 2 * self.textCursor().position()]
-        return units.decode("utf-16-le", "ignore")
+        return before_position(self.text(), self.textCursor().position())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
@@ -256,14 +255,12 @@ class SentencePanel(QFrame):
 
 
 def _highlight(editor: TextEdit, spans: list[tuple[int, int]]) -> None:
-    selections, text = [], editor.text()
-    for start, end in spans:
-        cursor = QTextCursor(editor.document())
-        cursor.setPosition(qt_length(text[:start]))
-        cursor.setPosition(qt_length(text[:end]), QTextCursor.MoveMode.KeepAnchor)
-        selection: Any = QTextEdit.ExtraSelection()
-        selection.cursor = cursor
-        selection.format.setBackground(colour("accent_soft"))
-        selection.format.setFontUnderline(True)
-        selections.append(selection)
-    editor.setExtraSelections(selections)
+    text, style = editor.text(), QTextCharFormat()
+    style.setBackground(colour("accent_soft"))
+    style.setFontUnderline(True)
+    editor.setExtraSelections(
+        [
+            marked(editor.document(), qt_length(text[:start]), qt_length(text[:end]), style)
+            for start, end in spans
+        ]
+    )

@@ -1,7 +1,7 @@
 """Where the Translate page's parts are."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QProgressBar, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from wordlathe_app.desktop.pages.translate.languages import LanguageBar
 from wordlathe_app.desktop.pages.translate.offer import ModelOffer
@@ -13,11 +13,11 @@ from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
     XS,
     ElidedLabel,
+    ProgressBar,
     S,
     button,
     column,
     icon_button,
-    named,
     row,
     scrolling,
 )
@@ -25,8 +25,6 @@ from wordlathe_app.desktop.widgets.empty_state import EmptyState
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.translation.worksheet import Worksheet
-
-_STEPS = 1000
 
 
 class View(QWidget):
@@ -57,7 +55,7 @@ class View(QWidget):
         self.go = button("Translate", role="primary", icon="play")
         self.stop = button("Stop", role="primary", icon="stop", tip="Finished sentences are kept (Esc)")
         self.summary = ElidedLabel(role="muted")
-        self.progress = named(QProgressBar(textVisible=False), "Progress")
+        self.progress = ProgressBar()
         self.flagged = button("", role="flat", icon="warning", tip="Go to the next flagged sentence (F8)")
         self.copy = icon_button("copy", "Copy the result")
         self.save = button("Save as…", icon="export", tip="Ctrl+S")
@@ -111,7 +109,7 @@ class View(QWidget):
     def show_state(self) -> None:
         translating, sheet, task = self._translating, self.rows.sheet, self.languages.task
         name, count, convention = sheet.manuscript.source.name, len(sheet.sentences), translating.convention
-        done = sum(sheet.text(row) is not None for row in range(count))
+        done = count - sheet.count_untranslated()
         lacks_model = not (convention and (convention.translates or convention.tasks))
         if lacks_model and not done and not self.whole_text.result.text():
             shown: QWidget = self.empty if self._models.wanted else self._offer_area
@@ -129,8 +127,7 @@ class View(QWidget):
         is_due = not translating.is_running and bool(translating.outdated(sheet))
         self.go.setVisible(not is_running and (bool(task) or is_due))
         self.progress.setVisible(translating.is_long)
-        self.progress.setMaximum(_STEPS if translating.progress.total else 0)
-        self.progress.setValue(_STEPS * translating.progress.done // max(1, translating.progress.total))
+        self.progress.show_progress(translating.progress)
         sentences = f"{f'{done:,} of ' * (done < count)}{count:,} sentence{'s' * (count != 1)}"
         facts = (
             name,

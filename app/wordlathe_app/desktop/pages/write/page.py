@@ -64,8 +64,8 @@ class WritePage(DocumentPage):
         bar.redo.clicked.connect(self.editor.redo)
         bar.stepper.stepped.connect(lambda index: self._use(sheet.passage.versions[index]))
         bar.menu.aboutToShow.connect(self._fill_menu)
-        for keys, action in (("Ctrl+Return", self.go), ("Ctrl+Enter", self.go), ("Ctrl+R", self.regenerate)):
-            shortcut(keys, self, action)
+        shortcut("Ctrl+Return", self, self.go)
+        shortcut("Ctrl+R", self, self.regenerate)
         self.editor.refused.connect(self.show_error)
         sheet.typed.connect(self._follow_typing)
         sheet.examples.chosen.connect(self._try_example)

@@ -5,11 +5,11 @@ from bisect import bisect_right
 from itertools import accumulate, pairwise
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor
+from PySide6.QtGui import QColor, QTextCharFormat
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from wordlathe_app.desktop.theme import colour, theme
-from wordlathe_app.desktop.widgets.text_edit import qt_length
+from wordlathe_app.desktop.widgets.text_edit import marked, qt_length
 from wordlathe_engine.tasks.take import Take
 
 _FULL_TINT_AT = -math.log(0.01)
@@ -107,9 +107,4 @@ class Overlay(QObject):
         self._editor.setExtraSelections(self._tints + marks)
 
     def _span(self, first: int, end: int, style: QTextCharFormat) -> QTextEdit.ExtraSelection:
-        cursor, last = QTextCursor(self._editor.document()), self._editor.document().characterCount() - 1
-        cursor.setPosition(max(0, min(self._bounds[first], last)))
-        cursor.setPosition(max(0, min(self._bounds[end], last)), QTextCursor.MoveMode.KeepAnchor)
-        selection = QTextEdit.ExtraSelection()
-        selection.cursor, selection.format = cursor, style
-        return selection
+        return marked(self._editor.document(), self._bounds[first], self._bounds[end], style)

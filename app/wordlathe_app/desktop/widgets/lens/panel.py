@@ -6,7 +6,7 @@ from math import exp
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
-from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.bridge import Job, Newest
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, ElidedLabel, M, S, button, column, label, row
 from wordlathe_app.desktop.widgets.lens.bars import CandidateBars, percent, token_name
 from wordlathe_app.desktop.workbench import Workbench
@@ -29,7 +29,7 @@ class LensPanel(QFrame):
         self._workbench = workbench
         self._take, self._index = Take(), 0
         self._candidates: Candidates | None = None
-        self._job: Job | None = None
+        self._recomputing = Newest()
         self.toggle = button(
             "Lens", role="flat", icon="lens", tip="Show how likely each token was, and its rivals"
         )
@@ -63,8 +63,7 @@ class LensPanel(QFrame):
             self.toggle.setChecked(True)
 
     def clear(self) -> None:
-        if self._job:
-            self._job.drop()
+        self._recomputing.drop()
         self._candidates = None
         self.title.setText("Token lens")
         self.summary.setText(_HINT)
@@ -92,10 +91,13 @@ class LensPanel(QFrame):
             return
         self.summary.setText("Its candidates were not kept. Working them out again…")
         engine, asked = self._workbench.models.engine, replace(request, continued=take.ids[:index])
-        self._job = self._workbench.models.run(
-            Job("model", lambda cancel: recompute_candidates(engine, asked, cancel), on_result=self._show,
-                on_error=lambda error: self.summary.setText(str(error)))
-        )  # fmt: skip
+        job = Job(
+            "model",
+            lambda cancel: recompute_candidates(engine, asked, cancel),
+            on_result=self._show,
+            on_error=lambda error: self.summary.setText(str(error)),
+        )
+        self._recomputing.hold(self._workbench.models.run(job))
 
     def _show(self, candidates: Candidates) -> None:
         self._candidates = candidates
