@@ -163,13 +163,13 @@ def _gpu_problem(error: WordlatheError) -> str:
 
 
 def _examine_folders(found: Diagnosis, library: Library) -> None:
-    existing = sizes.nearest_existing(paths.home())
-    if not (existing.is_dir() and os.access(existing, os.W_OK)):
-        raise WordlatheError(f"Cannot write in {existing}.", "Mend its permissions, or set WORDLATHE_HOME.")
     found.free_disk_bytes = sizes.free_disk(library.folder)
     installed = library.installed()
     found.models, found.models_bytes = len(installed), sum(model.disk_bytes for model in installed)
     found.unfinished = library.unfinished()
+    existing = sizes.nearest_existing(paths.home())
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        raise WordlatheError(f"Cannot write in {existing}.", "Mend its permissions, or set WORDLATHE_HOME.")
 
 
 @contextlib.contextmanager

@@ -89,12 +89,12 @@ def run(args: argparse.Namespace) -> None:
         with interrupt_as_cancel() as cancel:
             show_progress(_fill(table, runs, engine, None if args.no_history else history, cancel))
 
+    print_json(table.to_json(runs)) if args.json else _print(table)
     if args.output:
         as_json = args.output.suffix.lower() == ".json"
         write_atomically(
             args.output, json.dumps(table.to_json(runs), ensure_ascii=False) if as_json else table.to_csv()
         )
-    print_json(table.to_json(runs)) if args.json else _print(table)
     for notice in dict.fromkeys(notice for result in table.results.values() for notice in result.notices):
         notify(notice)
     if cancel.is_set():

@@ -11,7 +11,7 @@ from wordlathe_app.cli.recording import save_or_warn
 from wordlathe_engine.documents.formats import FORMATS, MAX_TEXT_BYTES, format_of, parse, read_source
 from wordlathe_engine.documents.source import Source
 from wordlathe_engine.engine import Engine
-from wordlathe_engine.errors import Cancelled, UsageError
+from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
 from wordlathe_engine.files import read_text_stream, write_atomically
 from wordlathe_engine.history.records import Contents, Document
 from wordlathe_engine.history.store import History
@@ -115,8 +115,6 @@ def _deliver(args: argparse.Namespace, sheet: Worksheet, direction: Direction) -
             document = Document(saved.KIND, source.name, saved.state(sheet, direction.source))
             save_or_warn(history, Contents(document, parts))
     content = sheet.render()
-    if args.output:
-        _write_file(args.output, content, args.force, is_partial=missing > 0)
     if args.json:
         sentences = [_record(sheet, row) for row in rows]
         print_json(
@@ -127,6 +125,13 @@ def _deliver(args: argparse.Namespace, sheet: Worksheet, direction: Direction) -
             text = content.decode()
             write(text + "\n" * (sys.stdout.isatty() and not text.endswith("\n")))
         _report_flags(sheet)
+    if args.output:
+        try:
+            _write_file(args.output, content, args.force, is_partial=missing > 0)
+        except WordlatheError:
+            if not (args.json or source.is_binary):  # On a full disk, history has not kept it either.
+                write(content.decode())
+            raise
     if missing:
         notify(f"Stopped with {missing:,} of {len(rows):,} sentences still in the source language.")
 

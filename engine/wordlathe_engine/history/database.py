@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from wordlathe_engine.errors import WordlatheError
@@ -61,6 +62,20 @@ def connect(path: Path) -> sqlite3.Connection:
     except BaseException:
         connection.close()
         raise
+    return connection
+
+
+def connect_to_read(path: Path) -> sqlite3.Connection | None:
+    """For a full or read-only disk, where SQLite cannot make its side files. None if that would miss data."""
+    log = Path(f"{path}-wal")
+    if not path.is_file() or (log.exists() and log.stat().st_size):
+        return None
+    connection = sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, isolation_level=None)
+    with ExitStack() as on_failure:
+        on_failure.callback(connection.close)
+        if _version(connection, path) != len(MIGRATIONS):
+            return None
+        on_failure.pop_all()
     return connection
 
 

@@ -5,14 +5,14 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Self
 
 from wordlathe_engine import paths
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.history import search
-from wordlathe_engine.history.database import DamagedHistory, connect
+from wordlathe_engine.history.database import DamagedHistory, connect, connect_to_read
 from wordlathe_engine.history.records import Contents, Document, Listing, Part
 from wordlathe_engine.tasks.run import Run
 
@@ -142,10 +142,8 @@ class History:
         if self._damage:
             raise self._damage
         try:
-            if self._connection is None:
-                paths.ensure_home()
-                self._connection = connect(self.path)
-            yield self._connection
+            with self._connected() as connection:
+                yield connection
         except (sqlite3.Error, OSError, zlib.error) as error:
             if isinstance(error, zlib.error) or getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
                 self._damage = DamagedHistory(self.path, error)
@@ -154,6 +152,17 @@ class History:
                 f"History cannot be used in {self.path}: {error}.",
                 "Check that the folder is writable and has room.",
             ) from error
+
+    def _connected(self) -> AbstractContextManager[sqlite3.Connection]:
+        try:
+            if self._connection is None:
+                paths.ensure_home()
+                self._connection = connect(self.path)
+        except sqlite3.OperationalError:
+            if reader := connect_to_read(self.path):
+                return closing(reader)  # The next use tries again to write.
+            raise
+        return nullcontext(self._connection)
 
     @contextmanager
     def _transaction(self, mode: str = "IMMEDIATE") -> Iterator[sqlite3.Connection]:

@@ -28,6 +28,11 @@ def fetch(reference: HubReference, folder: Path, report: Report) -> None:
         if not (files := _from_cache(reference)):
             raise
     require_tokenizer(reference.name, files)
+    with explained(reference.name):
+        _store(files, folder)
+
+
+def _store(files: dict[str, bytes], folder: Path) -> None:
     folder.parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         (whole := Path(scratch, "whole")).mkdir()
