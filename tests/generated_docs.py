@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 from wordlathe_app.cli import build_parser
+from wordlathe_app.desktop.keys import KEYS
 from wordlathe_engine.options import GENERATION_OPTIONS, LOAD_OPTIONS, OPTIONS
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -21,6 +22,9 @@ type text, never token pieces.
   line.
 - A combination that cannot run is refused before it reaches the model, with the change that mends it.
 - Sampling applies the repetition penalty and bans, then top-k, then temperature, then top-p."""
+KEYS_INTRODUCTION = """\
+Tab goes from the sidebar through the page to the options. Enter or Space presses a button, and the arrow
+keys move through lists, tabs and sliders. On macOS, Ctrl is ⌘."""
 COMMANDS_INTRODUCTION = """\
 `wordlathe` alone opens the window. MODEL is a Hugging Face id or a local path, fetched and converted on
 first use. Results go to standard output; progress, notices and errors go to standard error. The exit
@@ -91,7 +95,21 @@ def _command(parser, name, summary, depth):
     yield from _subcommands(parser, name, depth + 1)
 
 
-PAGES = {DOCS / "options.md": options_page, DOCS / "commands.md": commands_page}
+def keys_page():
+    lines = [
+        "# Keys",
+        "",
+        NOTE,
+        "",
+        KEYS_INTRODUCTION,
+    ]
+    for title, keys in KEYS.items():
+        lines += ["", f"## {title}", "", "| keys | does |", "| --- | --- |"]
+        lines += [f"| {pressed} | {effect} |" for pressed, effect in keys.items()]
+    return "\n".join(lines) + "\n"
+
+
+PAGES = {DOCS / "options.md": options_page, DOCS / "commands.md": commands_page, DOCS / "keys.md": keys_page}
 
 if __name__ == "__main__":
     for path, make in PAGES.items():

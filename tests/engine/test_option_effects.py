@@ -7,6 +7,7 @@ import pytest
 
 from real_models import FLOAT32, GREEDY
 from wordlathe_engine import Finished, Request, Started, Text, finish
+from wordlathe_engine.models.library import Library
 from wordlathe_engine.options import GENERATION_OPTIONS
 
 COLOURS = "The three primary colours are"
@@ -256,6 +257,7 @@ def test_use_vmap(t5, engine, tmp_path):
         t5.loaded.model.folder, tmp_path / "mapped", copy_function=lambda a, b: shutil.os.symlink(a, b)
     )
     (folder / "vmap.txt").write_text("\t<pad> ▁Die ▁Haus .\n", encoding="utf-8")
+    engine.library = Library(tmp_path / "library")  # The shared one would keep a record of this folder.
     finish(engine.load(str(folder), FLOAT32))
     assert "Bibliothek" in first(engine, GERMAN).text
     pieces = {engine.loaded.text.target.pieces[token] for token in first(engine, GERMAN, use_vmap=True).ids}

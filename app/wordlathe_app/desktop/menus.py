@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu
 
+from wordlathe_app.desktop.keys import show_keys
 from wordlathe_app.desktop.pages.registry import PAGES
 from wordlathe_app.desktop.theme import CHOICES, theme
 from wordlathe_app.desktop.widgets.basics import Action
@@ -54,6 +55,7 @@ def build_menus(window: "MainWindow") -> None:
         action.setChecked(choice == theme().choice)
 
     help_menu = bar.addMenu("&Help")
+    _add(help_menu, "&Keyboard shortcuts", lambda: show_keys(window), "F1")
     _add(help_menu, "&Diagnostics", lambda: _diagnostics(window))
     _add(help_menu, "&About Wordlathe", lambda: _about(window))
 

@@ -18,6 +18,10 @@ def searches_beams(values: Values) -> bool:
     return bool(values["beam_size"] > 1 or values["prefix_bias_beta"] > 0)
 
 
+def is_scored(values: Values) -> bool:
+    return bool(values["return_scores"] or values["num_hypotheses"] > 1)
+
+
 def why_not_streamed(values: Values) -> str:
     """Empty when tokens can be shown as they are chosen."""
     if searches_beams(values):
@@ -49,7 +53,7 @@ def one_beam(values: Values, _: Situation) -> Finding | None:
 
 
 def nothing_is_scored(values: Values, situation: Situation) -> Finding | None:
-    return None if values["return_scores"] or values["num_hypotheses"] > 1 else one_beam(values, situation)
+    return None if is_scored(values) else one_beam(values, situation)
 
 
 def search_ends_early(values: Values, _: Situation) -> Finding | None:

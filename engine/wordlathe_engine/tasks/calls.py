@@ -5,7 +5,7 @@ from typing import Any
 
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.options import Values
-from wordlathe_engine.options.rules import why_not_streamed
+from wordlathe_engine.options.rules import is_scored, why_not_streamed
 from wordlathe_engine.runner.protocol import Call
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.prompt import Prompt
@@ -80,7 +80,7 @@ def shared_start(prompts: Sequence[Prompt]) -> int:
 
 def build_call(loaded: LoadedModel, prompts: Sequence[Prompt], values: Values, cached_length: int) -> Call:
     """`prompts` are one batch, shortest first. Their first `cached_length` tokens go through the cache."""
-    first, target = prompts[0], loaded.text.target
+    first, target, stream = prompts[0], loaded.text.target, not why_not_streamed(values)
     extra_ends = [token for entry in values["end_token"] for token in target.single_tokens(entry)]
     banned = [ids for entry in values["suppress_sequences"] for ids in target.spellings(entry)]
     if values["disable_unk"] and target.unknown_id is not None:
@@ -89,7 +89,7 @@ def build_call(loaded: LoadedModel, prompts: Sequence[Prompt], values: Values, c
         "end_token": list(dict.fromkeys(loaded.text.end_ids + first.end_ids + extra_ends)) or None,
         "suppress_sequences": loaded.text.never_written + banned or None,
         "return_end_token": True,  # To tell why each result ended.
-        "return_scores": values["return_scores"] or values["num_hypotheses"] > 1,
+        "return_scores": is_scored(values) or (stream and first.keeps_log_probs),
     }
     most = new_token_budget(loaded, first, values)
     least = min(values["min_length"], most)
@@ -120,7 +120,6 @@ def build_call(loaded: LoadedModel, prompts: Sequence[Prompt], values: Values, c
             # The library's own replace_unknowns can copy only pieces, and an unknown piece has no text.
             "return_attention": values["return_attention"] or values["replace_unknowns"],
         }
-    stream = not why_not_streamed(values)
     return Call(
         rows=[prompt.ids[split:] for prompt in prompts],
         arguments=arguments,

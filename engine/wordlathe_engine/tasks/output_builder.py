@@ -1,6 +1,7 @@
 """Collecting one result's tokens, streamed or not, into text and an `Output`."""
 
 from wordlathe_engine.options import Values
+from wordlathe_engine.options.rules import is_scored
 from wordlathe_engine.runner.protocol import Call, Candidates, Hypothesis
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.run import Output, StopReason
@@ -76,8 +77,8 @@ class OutputBuilder:
             ids=self._echo + self._ids[:kept],
             stop_reason=self.stop_reason or otherwise,
             starts=self._starts[:kept],
-            score=hypothesis.score if hypothesis else None,
-            log_probs=self._log_probs[:kept] or None if self._values["return_scores"] else None,
+            score=hypothesis.score if hypothesis and is_scored(self._values) else None,
+            log_probs=self._log_probs[:kept] or None,
             candidates=self._candidates[:kept] or None,
             attention=attention[:kept] if attention else None,
             prompt_characters=len(echo),

@@ -26,6 +26,7 @@ class Prompt:
     left_out: int = 0
     """How many of a chat's oldest turns no longer fit. The system prompt is not counted, and always stays."""
     notices: list[str] = field(default_factory=list)
+    keeps_log_probs: bool = False
 
 
 def build_prompt(loaded: LoadedModel, request: Request, values: Values) -> Prompt:
@@ -46,7 +47,7 @@ def build_prompt(loaded: LoadedModel, request: Request, values: Values) -> Promp
         prompt = _chat_prompt(loaded, request, request.prompt, values, besides)
     if len(prompt.ids) <= len(source.frame([])) and not (loaded.is_decoder and any(parts)):
         raise UsageError("The prompt has nothing that this model can read.", "Type some words first.")
-    prompt = _note_unreadable(loaded, prompt)
+    prompt = replace(_note_unreadable(loaded, prompt), keeps_log_probs=request.keeps_log_probs)
 
     if loaded.is_decoder:
         own = (

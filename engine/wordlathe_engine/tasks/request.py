@@ -17,3 +17,5 @@ class Request:
     """Jinja source to use instead of the model's own."""
     prompt_ids: Sequence[int] = ()
     """Tokens to read in place of the usual encoding of a text `prompt`."""
+    keeps_log_probs: bool = False
+    """Those of streamed tokens, whatever the options say. They cost next to nothing."""

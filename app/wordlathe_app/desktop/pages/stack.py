@@ -35,6 +35,8 @@ class PageStack(QStackedWidget):
         return self.currentWidget() is self._welcome
 
     def go(self, key: str, text: str = "") -> Page:
+        if key != self.key:
+            self._workbench.status.emit("")  # It spoke of the page that was left.
         self.key = key if key in _ENTRIES else PAGES[0].key
         if self.key not in self.pages:
             self._build(resume=not text)
@@ -42,8 +44,7 @@ class PageStack(QStackedWidget):
         if text:
             self.page.take_text(text)
         self._show()
-        if not self.is_welcoming:
-            self.page.setFocus()
+        self.currentWidget().setFocus()
         return self.page
 
     def open_document(self, id: str) -> None:

@@ -1,7 +1,7 @@
 """Small builders that keep spacing, roles and accessible names the same everywhere."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeAlias, TypeVar
 
 from PySide6.QtCore import QSize, Qt
@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QTabWidget,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -60,6 +61,14 @@ def scrolling(content: QWidget) -> QScrollArea:
     content.setObjectName("content")
     area.setWidget(content)
     return area
+
+
+def tabs(name: str, pages: Mapping[str, QWidget]) -> QTabWidget:
+    widget = named(QTabWidget(), name)
+    widget.tabBar().setAccessibleName(name)
+    for title, page in pages.items():
+        widget.addTab(page, title)
+    return widget
 
 
 def named(widget: Widget, name: str) -> Widget:

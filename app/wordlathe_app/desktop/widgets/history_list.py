@@ -64,13 +64,21 @@ class HistoryList(QWidget):
         self._finding.hold(self._history.read(lambda history: history.find(query, limit), self._show))
 
     def mark_open(self, id: str) -> None:
-        self._open_id = id
+        is_news, self._open_id = id != self._open_id, id
+        self._select(id if is_news else self._pointed_id())
+
+    def _pointed_id(self) -> str:
+        """While the user is in the list, the selection is theirs: Delete must not land on another entry."""
+        is_in_use, at = self.list.hasFocus() or self._menu.isVisible(), self.list.currentRow()
+        return self.listings[at].id if is_in_use and at >= 0 else self._open_id
+
+    def _select(self, id: str) -> None:
         self.list.setCurrentRow(
             next((at for at, listing in enumerate(self.listings) if listing.id == id), -1)
         )
 
     def _show(self, listings: list[Listing]) -> None:
-        self.listings = listings
+        pointed, self.listings = self._pointed_id(), listings
         while self.list.count() > len(listings):
             self.list.takeItem(self.list.count() - 1)
         for at, listing in enumerate(listings):  # In place, so that the list does not scroll.
@@ -83,7 +91,7 @@ class HistoryList(QWidget):
         )
         self._empty.setVisible(not listings)
         self.list.setAutoScroll(False)
-        self.mark_open(self._open_id)
+        self._select(pointed)
         self.list.setAutoScroll(True)
 
     def _search(self) -> None:

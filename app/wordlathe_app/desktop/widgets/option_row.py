@@ -1,5 +1,6 @@
 """One option in the panel: its control, whether it is changed, and why it is inactive or in conflict."""
 
+from collections.abc import Collection
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Signal
@@ -31,7 +32,7 @@ class OptionRow(QWidget):
         super().__init__()
         self.option = option
         self._state = state
-        self._finding: Finding | None = None
+        self.finding: Finding | None = None
         self.control = control_for(option, self._change)
         self.name = ElidedLabel(option.label)
         self.reset = icon_button("reset", f"Reset {option.label}", lambda: state.reset(option.name))
@@ -51,7 +52,8 @@ class OptionRow(QWidget):
             widget.installEventFilter(self)
         self.refresh()
 
-    def refresh(self) -> None:
+    def refresh(self, said: Collection[Finding | None] = ()) -> None:
+        """What rows above have `said` is repeated only for a value that the user has changed."""
         review, name = self._state.review, self.option.name
         blockers = [QSignalBlocker(widget) for widget in self.control.widgets]
         self.control.show(review.values[name])
@@ -64,7 +66,8 @@ class OptionRow(QWidget):
         for widget in (self.name, *self.control.widgets):
             restyle(widget, "dimmed", is_inactive)
         role = "danger" if name in review.conflicts else "warning" if is_changed else "small"
-        self._explain(review.conflicts.get(name) or review.inactive.get(name), role)
+        finding = review.conflicts.get(name) or review.inactive.get(name)
+        self._explain(None if role == "small" and finding in said else finding, role)
 
     def eventFilter(self, _: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Enter, QEvent.Type.FocusIn):
@@ -72,7 +75,7 @@ class OptionRow(QWidget):
         return False
 
     def _explain(self, finding: Finding | None, role: str) -> None:
-        self._finding = finding
+        self.finding = finding
         self.note.setVisible(finding is not None)
         self.mend.setVisible(bool(finding and finding.mend))
         if finding:
@@ -89,6 +92,6 @@ class OptionRow(QWidget):
             self._explain(Finding(f"This must be {self.option.expected}."), "danger")
 
     def _apply_mend(self) -> None:
-        if self._finding and self._finding.mend:
+        if self.finding and self.finding.mend:
             self.control.widgets[0].setFocus()  # The mend is about to vanish.
-            self._state.set(self._finding.mend.changes)
+            self._state.set(self.finding.mend.changes)

@@ -22,7 +22,7 @@ from wordlathe_app.desktop.widgets.basics import (
 from wordlathe_app.desktop.widgets.option_row import OptionRow
 from wordlathe_app.desktop.widgets.preset_bar import PresetBar
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.options import LOAD_OPTIONS, OPTIONS, Option
+from wordlathe_engine.options import LOAD_OPTIONS, OPTIONS, Finding, Option
 from wordlathe_engine.options.table import SAMPLING
 
 _HELP_LINES = 6
@@ -66,9 +66,11 @@ class OptionGroup(QWidget):
         if is_open and not self.rows:
             self._build()
         self._body.setVisible(is_open)
+        said: list[Finding | None] = []
         for name, row in self.rows.items() if is_open else ():
-            row.setVisible(self._matching is None or name in self._matching)
-            row.refresh()
+            row.setVisible(is_shown := self._matching is None or name in self._matching)
+            row.refresh(said)
+            said += [row.finding] if is_shown else []
 
     def _build(self) -> None:
         for option in self.options:

@@ -1,6 +1,6 @@
 """The first start: one click to a working model."""
 
-from PySide6.QtWidgets import QFrame, QLineEdit
+from PySide6.QtWidgets import QFrame, QLineEdit, QPushButton
 
 from wordlathe_app.desktop.model_control import ModelControl
 from wordlathe_app.desktop.widgets.basics import (
@@ -41,10 +41,11 @@ class Welcome(EmptyState):
         )
         super().__init__(
             "Welcome to Wordlathe",
-            "Pick a model to download from Hugging Face. After that, it all runs here, with no network.",
+            "Pick a model to download. After that, it all runs here, with no network.",
             *cards,
             row(field, browse, button("Get it", load_typed)),
         )
+        self.setFocusProxy(cards[0].findChildren(QPushButton)[0])
 
 
 def _card(models: ModelControl, entry: Entry, why: str, role: str) -> QFrame:

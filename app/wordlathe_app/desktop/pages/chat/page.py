@@ -175,13 +175,10 @@ class ChatPage(DocumentPage):
         return self._takes[id]
 
     def _request(self, question: Part, origin: Take) -> Request:
-        options = self.lens.recording(self.workbench.options.generation)
         messages = as_messages(
             self.setup.system.text(), [*self.conversation.path_to(question.parent), question]
         )
-        return Request(
-            messages, options, origin.continued_by(self.workbench.models.serving), self.setup.template
-        )
+        return self.lens.request(messages, origin, self.setup.template)
 
     def _coming_request(self) -> Request | None:
         return None if self.generation.is_running else self._request(self._draft("…"), Take())
@@ -231,7 +228,7 @@ class ChatPage(DocumentPage):
                 replace(self.conversation.parts[id], run=run_id), self._plan.origin.extended(run, result)
             )
         self.save()
-        self.lens.open_if_asked(self._takes[self._replies[0]])
+        self.lens.open_if_asked(run)
 
     def _put(self, part: Part) -> Part:
         self.conversation.put(part)
@@ -297,7 +294,7 @@ class ChatPage(DocumentPage):
         running, views = self.generation.is_running, self.transcript.views
         self.composer.show_running(running)
         self.composer.field.set_read_only(running and not self._replies)
-        self.lens.clear()
+        self.lens.clear(self._take(views[-1].part.id) if views and not running else None)
         self._mark_left_out(self._prompt)
         for view in views:
             id = view.part.id

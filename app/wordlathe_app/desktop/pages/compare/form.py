@@ -29,8 +29,9 @@ from wordlathe_engine.comparison.sweep import Sweep
 from wordlathe_engine.options import OPTIONS
 
 _MOST_AXES = 4
+_VALUES_HELP = "A list such as 1, 2, 4, or a range and its step: 0.2..1.4:0.4"
 _SUGGESTIONS = {
-    "sampling_temperature": "0.2..1.4:0.4",
+    "sampling_temperature": "0.2, 0.6, 1, 1.4",
     "sampling_topk": "1, 5, 40, 0",
     "sampling_topp": "0.3, 0.6, 0.9, 1",
     "repetition_penalty": "1, 1.1, 1.3",
@@ -54,9 +55,7 @@ class AxisRow(QWidget):
             self.name.addItem(title, key)
         self.name.setMaxVisibleItems(20)
         self.name.setCurrentIndex(self.name.findData(name))
-        self.values = named(
-            QLineEdit(placeholderText="A list such as 1, 2, 4 or a range such as 0.2..1.4:0.4"), "Its values"
-        )
+        self.values = named(QLineEdit(placeholderText=_VALUES_HELP, toolTip=_VALUES_HELP), "Its values")
         self.remove = icon_button("close", "Stop varying this")
         self.setLayout(row(label("Vary", "muted"), self.name, self.values, self.remove, grow=self.values))
         self._suggest() if typed is None else self.values.setText(typed)

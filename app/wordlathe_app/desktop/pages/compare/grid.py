@@ -8,7 +8,6 @@ from PySide6.QtGui import QFont, QPainter, QResizeEvent, QTextCharFormat, QTextL
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
-    QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
@@ -153,7 +152,7 @@ class _CellDelegate(QStyledItemDelegate):
         cell, area = cells.cell(index), option.rect.adjusted(S, S, -S, -S)
         result = cells.table.results.get(cell)
         painter.save()
-        if option.state & QStyle.StateFlag.State_Selected:
+        if index == self._grid.currentIndex():
             painter.fillRect(option.rect, colour("accent_soft"))
         painter.setPen(colour("danger" if result and result.problem else "text"))
         _draw_text(painter, area, option.font, cells.text(cell), cells.table.first_difference(cell))

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from wordlathe_app.desktop.pages.compare.grid import Grid, caption
 from wordlathe_app.desktop.pages.compare.trend import Trend
@@ -18,8 +18,8 @@ from wordlathe_app.desktop.widgets.basics import (
     column,
     frame,
     icon_button,
-    named,
     row,
+    tabs,
 )
 from wordlathe_app.desktop.widgets.dialogs import ask_save, show_text
 from wordlathe_app.desktop.widgets.preset_bar import ask_to_save_preset
@@ -41,9 +41,7 @@ class Results(QWidget):
         self._workbench = page.workbench
         self.table: Table | None = None
         self.grid, self.trend = Grid(), Trend()
-        self.tabs = named(QTabWidget(), "Views of the results")
-        self.tabs.addTab(self.grid, "Texts")
-        self.tabs.addTab(self.trend, "Trend")
+        self.tabs = tabs("Views of the results", {"Texts": self.grid, "Trend": self.trend})
         export = QMenu(self)
         for suffix in ("csv", "json"):
             export.addAction(f"Export as {suffix.upper()}…", partial(self._ask_to_export, suffix))

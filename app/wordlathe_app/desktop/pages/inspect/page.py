@@ -28,7 +28,7 @@ EXAMPLE = (
     "and told us about her first winter in New York City."
 )
 _INVITATION = "Type or paste a text, open a file, or send one here from another page."
-_SIDE_WIDTH = 400
+_SIDE_WIDTH = 450
 _TYPING_MS = 120
 
 

@@ -12,10 +12,10 @@ from wordlathe_app.desktop.pages.inspect.table import Table
 from wordlathe_app.desktop.pages.inspect.task import Task
 from wordlathe_app.desktop.pages.inspect.tokenizer_pane import TokenizerPane
 from wordlathe_app.desktop.pages.inspect.tree_panel import TreePanel
-from wordlathe_app.desktop.pages.inspect.view import View, tabs
+from wordlathe_app.desktop.pages.inspect.view import View
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.theme import colour
-from wordlathe_app.desktop.widgets.basics import S, button, column, frame, label, row
+from wordlathe_app.desktop.widgets.basics import S, button, column, frame, label, row, tabs
 from wordlathe_app.desktop.widgets.text_edit import before_position, qt_length
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.inspection.alignment import align

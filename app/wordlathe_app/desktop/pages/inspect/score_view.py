@@ -8,7 +8,7 @@ from PySide6.QtGui import QTextCharFormat
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit, Marks, tinted
 from wordlathe_app.desktop.pages.inspect.table import Table
 from wordlathe_app.desktop.pages.inspect.task import Task
-from wordlathe_app.desktop.pages.inspect.view import View, tabs
+from wordlathe_app.desktop.pages.inspect.view import View
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
@@ -20,6 +20,7 @@ from wordlathe_app.desktop.widgets.basics import (
     frame,
     label,
     row,
+    tabs,
 )
 from wordlathe_app.desktop.widgets.lens.bars import percent, token_name
 from wordlathe_app.desktop.widgets.lens.overlay import surprise_tint
@@ -146,7 +147,9 @@ class ScoreView(View):
         )
         self.figures.setText(summary)
         self.detail.setText(_LEGEND)
-        self.workbench.status.emit(f"Scored by {score.model} in {score.compute_type}")
+        self.workbench.status.emit(
+            f"Scored by {score.model} in {score.compute_type.removesuffix('_float32')}"
+        )
         self._tell([score])
         if self.is_shown:
             self.refresh()

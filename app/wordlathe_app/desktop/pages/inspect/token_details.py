@@ -9,7 +9,6 @@ from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.inspect.table import Table
 from wordlathe_app.desktop.pages.inspect.task import Task
 from wordlathe_app.desktop.pages.inspect.tokenizer_pane import TokenizerPane
-from wordlathe_app.desktop.pages.inspect.view import tabs
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.theme import code_font, colour, theme
 from wordlathe_app.desktop.widgets.basics import (
@@ -24,6 +23,7 @@ from wordlathe_app.desktop.widgets.basics import (
     row,
     scrolling,
     search_field,
+    tabs,
 )
 from wordlathe_engine.inspection.lexicon import PIECE_COLUMNS, Lexicon
 from wordlathe_engine.inspection.merges import LONGEST_WORD, MergeStep

@@ -45,6 +45,7 @@ class TreePanel(QFrame):
         self._area = named(scrolling(self.canvas), "Phrase tree")
         self._area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self._area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._area.setProperty("role", "canvas")
         self._area.setFixedHeight(_HEIGHT)
         self.note = ElidedLabel(role="small")
         self.position = label(role="small")

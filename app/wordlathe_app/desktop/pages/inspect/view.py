@@ -1,11 +1,10 @@
 """What the page expects of its three views."""
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit
 from wordlathe_app.desktop.pages.page import DocumentPage
-from wordlathe_app.desktop.widgets.basics import named
 
 
 class View(QObject):
@@ -35,11 +34,3 @@ class View(QObject):
 
     def stop(self) -> None:
         """Escape was pressed."""
-
-
-def tabs(name: str, pages: dict[str, QWidget]) -> QTabWidget:
-    widget = named(QTabWidget(), name)
-    widget.tabBar().setAccessibleName(name)
-    for title, page in pages.items():
-        widget.addTab(page, title)
-    return widget

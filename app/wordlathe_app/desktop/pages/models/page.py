@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QScrollArea, QTabWidget, QWidget
+from PySide6.QtWidgets import QLineEdit, QScrollArea, QWidget
 
 from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.pages.models.cards import Card
@@ -25,6 +25,7 @@ from wordlathe_app.desktop.widgets.basics import (
     restyle,
     row,
     scrolling,
+    tabs,
 )
 from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_folder
 from wordlathe_app.desktop.workbench import Workbench
@@ -55,19 +56,17 @@ class ModelsPage(Page):
             button("Add an Argos package…", self._ask_for_package, icon="file"),
             grow=self.field,
         )
-        self.tabs = named(QTabWidget(), "Models")
         self.transfers = Transfers(workbench)
         self.installed = Installed(workbench, lambda: self._open(self.catalogue))
         self.catalogue = Catalogue(models, self.transfers)
         self.search = Search(workbench.bridge, self.transfers.check)
-        self._areas: dict[QWidget, QScrollArea] = {}
-        for title, part in (
-            ("Installed", self.installed),
-            ("Catalogue", self.catalogue),
-            ("Search", self.search),
-        ):
-            self._areas[part] = _padded(part)
-            self.tabs.addTab(self._areas[part], title)
+        parts: dict[str, QWidget] = {
+            "Installed": self.installed,
+            "Catalogue": self.catalogue,
+            "Search": self.search,
+        }
+        self._areas = {part: _padded(part) for part in parts.values()}
+        self.tabs = tabs("Lists of models", {title: self._areas[part] for title, part in parts.items()})
         self._side = _padded(self.transfers)
         self._side.setFixedWidth(_TRANSFERS_WIDTH)
         body = row(self.tabs, self._side, spacing=M, grow=self.tabs)

@@ -143,24 +143,20 @@ class WritePage(DocumentPage):
             else None
         )
 
-    def _request(self, prompt: str, origin: Take) -> Request:
-        options = self.lens.recording(self.workbench.options.generation)
-        return Request(prompt, options, origin.continued_by(self.workbench.models.serving))
-
     def _coming_request(self) -> Request | None:
         if self.generation.is_running:
             return None
         current = self._current() if self._continues_inline() else None
         return (
-            self._request(self.sheet.passage.prompt, current.take)
+            self.lens.request(self.sheet.passage.prompt, current.take)
             if current
-            else self._request(self.editor.text(), Take())
+            else self.lens.request(self.editor.text(), Take())
         )
 
     def _run(self, plan: _Plan) -> None:
         if self.generation.is_running and plan.compare_with is None:
             return
-        request = self._request(plan.prompt, plan.origin)
+        request = self.lens.request(plan.prompt, plan.origin)
         if plan.compare_with and self._seed is not None:
             request = replace(request, options={"seed": self._seed, **request.options})
         self._plan = plan
@@ -206,7 +202,7 @@ class WritePage(DocumentPage):
             )
             self.workbench.status.emit(f"{change} · {describe(run)}")
         self.save()
-        self.lens.open_if_asked(written[0].take)
+        self.lens.open_if_asked(run)
         if all(output.stop_reason == "end" and not output.new_ids for output in run.outputs):
             self.banner.show_notice(
                 "The model takes the text to be finished.", "Insist on 20 tokens", self._insist
@@ -237,7 +233,7 @@ class WritePage(DocumentPage):
             self._run(_Plan(self.sheet.passage.prompt, take))
 
     def _inspect(self, version: Version, index: int) -> None:
-        self.lens.show_token(version.take, index, self._request(self.sheet.passage.prompt, Take()))
+        self.lens.show_token(version.take, index, self.lens.request(self.sheet.passage.prompt, Take()))
 
     def _follow_options(self) -> None:
         if self.toolbar.live.isChecked() and self.isVisible() and not self.workbench.options.review.conflicts:
@@ -287,7 +283,7 @@ class WritePage(DocumentPage):
         versions = sheet.passage.versions
         bar.stepper.show_position(*((versions.index(current), len(versions)) if current else (0, 0)))
         if not (running and self._plan.compare_with):
-            self.lens.clear()
+            self.lens.clear(current.take if current and not running else None)
         if not running:
             sheet.mark(self.lens.is_on, self._first_difference())
 

@@ -1,5 +1,6 @@
 """The lens itself: the selected token's candidates, redrawn as the sampling options move."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import exp
 
@@ -10,13 +11,16 @@ from wordlathe_app.desktop.bridge import Job, Newest
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, ElidedLabel, M, S, button, column, label, row
 from wordlathe_app.desktop.widgets.lens.bars import CandidateBars, percent, token_name
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.options import Values
 from wordlathe_engine.runner.protocol import Candidates
 from wordlathe_engine.tasks.request import Request
+from wordlathe_engine.tasks.run import Run
 from wordlathe_engine.tasks.sampler import SAMPLER_OPTIONS, chances, explain, recompute_candidates
 from wordlathe_engine.tasks.take import Take
+from wordlathe_engine.text.message import Message
 
-_HINT = "A stronger tint means a less likely token. Click one, or move the cursor onto it, to see its rivals."
+_TINTED = "A stronger tint means a less likely token."
+_UNTINTED = "This text has no tint, since its tokens' chances were not kept, as in a beam search."
+_HINT = "Click one, or move the cursor onto it, to see its rivals."
 
 
 class LensPanel(QFrame):
@@ -52,21 +56,26 @@ class LensPanel(QFrame):
     def is_on(self) -> bool:
         return self.toggle.isChecked()
 
-    def recording(self, options: Values) -> Values:
-        """`options`, with each step's candidates asked for while the lens is on."""
-        can_record = "return_logits_vocab" not in self._workbench.options.review.inactive
-        return {**options, "return_logits_vocab": True} if self.is_on and can_record else options
+    def request(self, prompt: str | Sequence[Message], origin: Take, chat_template: str = "") -> Request:
+        """With the user's options. Candidates are costly, so they are kept only while the lens is on."""
+        state, continued = self._workbench.options, origin.continued_by(self._workbench.models.serving)
+        options = state.generation
+        if self.is_on and "return_logits_vocab" not in state.review.inactive:
+            options["return_logits_vocab"] = True
+        return Request(prompt, options, continued, chat_template, keeps_log_probs=True)
 
-    def open_if_asked(self, take: Take) -> None:
+    def open_if_asked(self, run: Run) -> None:
         """The options that report on each token have nowhere else to show."""
-        if any(token.log_prob is not None or token.attended for token in take.tokens[-1:]):
+        output = run.outputs[0]
+        if output.candidates or output.attention or (output.log_probs and run.options["return_scores"]):
             self.toggle.setChecked(True)
 
-    def clear(self) -> None:
+    def clear(self, newest: Take | None = None) -> None:
         self._recomputing.drop()
         self._candidates = None
         self.title.setText("Token lens")
-        self.summary.setText(_HINT)
+        is_untinted = newest and newest.tokens and all(token.log_prob is None for token in newest.tokens)
+        self.summary.setText(f"{_UNTINTED if is_untinted else _TINTED} {_HINT}")
         self.bars.hide()
         self._branch_button.hide()
 
