@@ -105,7 +105,10 @@ def _list(library: Library, args: argparse.Namespace) -> None:
         notify("No model is installed. `wordlathe models catalogue` lists good ones.")
     for unfinished in library.unfinished():
         size = format_bytes(unfinished.disk_bytes)
-        notify(f"{unfinished.name} is not ready and holds {size}: pull or remove it.")
+        state = (
+            "no longer there: put it back" if unfinished.is_missing else f"not ready and holds {size}: pull"
+        )
+        notify(f"{unfinished.name} is {state} or remove it.")
 
 
 def _catalogue(library: Library, args: argparse.Namespace) -> None:

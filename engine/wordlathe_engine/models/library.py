@@ -62,6 +62,8 @@ class Unfinished:
 
     name: str
     disk_bytes: int
+    is_missing: bool
+    """It is the user's own folder or file, which has been moved or is on a disk that is not connected."""
 
 
 class Library:
@@ -126,7 +128,8 @@ class Library:
                 manifest = shelf.read_if_understood()
                 if not (manifest and shelf.whole_builds(manifest)):
                     name = manifest.source.name if manifest else shelf.folder.name
-                    found.append(Unfinished(name, folder_bytes(shelf.folder)))
+                    is_missing = Path(name).is_absolute() and not Path(name).exists()
+                    found.append(Unfinished(name, folder_bytes(shelf.folder), is_missing))
         return found
 
     def remove(self, name: str) -> int:

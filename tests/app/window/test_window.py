@@ -144,6 +144,43 @@ def test_every_page_fits_names_its_controls_and_shows_only_plain_labels(app):
                 assert widget.textFormat() == Qt.TextFormat.PlainText, (entry.key, widget.text())
 
 
+def test_a_page_with_everything_open_still_fits_a_720_pixel_screen(app):
+    def least_height():
+        app.window.stack.page.banner.show_notice("Something worth saying. " * 6)
+        app.settle()
+        return app.window.minimumSizeHint().height()
+
+    app.set(max_length=4, min_length=4)
+    chat = app.go("chat")
+    chat.composer.set_draft("Hello")
+    chat.send()
+    app.settle()
+    app.click(chat.setup.toggle)
+    app.click(chat.lens.toggle)
+    chat.transcript.asked.token_selected.emit(chat.conversation.path()[-1].id, 1)
+    assert least_height() <= 690 and chat.lens.bars.isVisible()
+
+    app.set(num_hypotheses=2)
+    write = app.go("write")
+    write.take_text("Hello")
+    app.click(write.lens.toggle)
+    write.go()
+    app.settle()
+    write.sheet.results.cards[0].overlay.select(1)
+    assert least_height() <= 690 and write.lens.bars.isVisible()
+
+    compare = app.go("compare")
+    for name in ("seed", "sampling_topk", "sampling_topp"):
+        compare.form.add_axis(name)
+    assert least_height() <= 690
+
+    inspect = app.go("inspect")
+    inspect.switch.setCurrentIndex(2)
+    inspect.take_text("The ferry left.")
+    inspect.phrases.go()
+    assert least_height() <= 690 and inspect.phrases.tree.tree
+
+
 def test_tab_goes_from_the_sidebar_through_the_page_to_the_options_and_round(app):
     window = app.window
     for entry in PAGES:

@@ -92,6 +92,14 @@ def test_a_damaged_build_or_manifest_is_not_ready_and_is_made_again(library, fol
         assert builds(library) == [model.folder]
 
 
+def test_a_folder_that_was_moved_is_missing_until_it_is_back(library, tmp_path):
+    prepare(library, own := tiny_models.ready_made(tmp_path / "own"))
+    moved = own.rename(tmp_path / "elsewhere")
+    assert [model.is_missing for model in library.unfinished()] == [True]
+    moved.rename(own)
+    assert (len(library.installed()), library.unfinished()) == (1, [])
+
+
 def test_a_newer_releases_model_is_left_alone(library, folder, tmp_path):
     model = prepare(library, folder)
     (model.folder.parent / "manifest.json").write_text('{"format": 2}')

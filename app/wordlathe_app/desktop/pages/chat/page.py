@@ -15,7 +15,7 @@ from wordlathe_app.desktop.pages.chat.composer import Composer
 from wordlathe_app.desktop.pages.chat.setup import Setup
 from wordlathe_app.desktop.pages.chat.transcript import READING_WIDTH, Transcript
 from wordlathe_app.desktop.pages.page import DocumentPage
-from wordlathe_app.desktop.widgets.basics import L, M, button, column, frame, row, shortcut
+from wordlathe_app.desktop.widgets.basics import L, M, button, column, frame, row, scrolling, shortcut
 from wordlathe_app.desktop.widgets.empty_state import EmptyState
 from wordlathe_app.desktop.widgets.lens.panel import LensPanel
 from wordlathe_app.desktop.widgets.run_actions import fill_run_menu, show_prompt
@@ -30,6 +30,7 @@ from wordlathe_engine.tasks.take import Take
 from wordlathe_engine.text.reasoning import OPEN
 
 _READ_AFTER_MS = 100
+_LEAST_TRANSCRIPT_HEIGHT = 100
 _WARM_UP_AFTER_MS = 400  # Once the window is on screen.
 _OPENERS = (
     "Explain why the sky is blue, in two sentences.",
@@ -68,10 +69,10 @@ class ChatPage(DocumentPage):
         self.composer = composer = Composer(workbench.bridge, self.setup.toggle, self.lens.toggle)
         openers = column(*(button(text, partial(self._open_with, text)) for text in _OPENERS))
         self._middle = QStackedWidget()
-        self._middle.addWidget(
-            EmptyState("Start a chat", "Ask anything below, or try one of these:", openers)
-        )
+        empty = EmptyState("Start a chat", "Ask anything below, or try one of these:", openers)
+        self._middle.addWidget(scrolling(empty))
         self._middle.addWidget(self.transcript)
+        self._middle.setMinimumHeight(_LEAST_TRANSCRIPT_HEIGHT)
         bottom = frame(column(self.banner, self.lens, self.setup, composer))
         bottom.setMaximumWidth(READING_WIDTH)
         self.setLayout(

@@ -11,7 +11,7 @@ from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.pages.compare.form import Form
 from wordlathe_app.desktop.pages.compare.results import Results
 from wordlathe_app.desktop.pages.page import DocumentPage
-from wordlathe_app.desktop.widgets.basics import L, M, button, column, restyle, shortcut
+from wordlathe_app.desktop.widgets.basics import L, M, button, column, restyle, scrolling, shortcut
 from wordlathe_app.desktop.widgets.empty_state import EmptyState
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.comparison.running import CellEnded, CellText, SweepEvent, run_sweep
@@ -43,11 +43,8 @@ class ComparePage(DocumentPage):
             "Type a prompt or drop a file of them, choose what to vary, and run. "
             "Whatever is not varied comes from the options panel."
         )
-        self._middle.addWidget(
-            EmptyState(
-                "See which setting is better", explanation, button("Try four temperatures", self._try_example)
-            )
-        )
+        example = button("Try four temperatures", self._try_example)
+        self._middle.addWidget(scrolling(EmptyState("See which setting is better", explanation, example)))
         self._middle.addWidget(self.results)
         self.setLayout(column(form, self.banner, self._middle, margins=(L, M, L, M), grow=self._middle))
         self.setFocusProxy(form)

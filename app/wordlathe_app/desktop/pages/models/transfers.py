@@ -33,6 +33,7 @@ class Transfers(QWidget):
         self._bridge, self._models = workbench.bridge, workbench.models
         self._library = workbench.models.engine.library
         self.cards: list[Transfer] = []
+        self._missing: set[str] = set()
         self._list = column()
         self.setLayout(column(label("Downloads", "heading"), self._list, STRETCH))
         # Redrawn every second, so that a stalled download shows as one.
@@ -74,6 +75,7 @@ class Transfers(QWidget):
         held = {
             model.name.lower(): model for model in unfinished if short_name(model.name).lower() != elsewhere
         }
+        self._missing = {model.name for model in unfinished if model.is_missing}
         installed = {model.name.lower() for model in self._models.installed}
         for card in [*self.cards]:
             if card.state == "paused" and card.name.lower() in installed:
@@ -152,10 +154,15 @@ class Transfers(QWidget):
 
     def _pause(self, card: Transfer, error: WordlatheError) -> None:
         kept = f" {format_bytes(card.held_bytes)} is kept." if card.held_bytes else ""
+        is_gone = isinstance(error, Cancelled) and card.name in self._missing
+        stopped = f"{card.name} is no longer there." if is_gone else f"Stopped.{kept}"
         card.become(
             "paused",
-            f"Stopped.{kept}" if isinstance(error, Cancelled) else error,
-            {"Resume": lambda: self._queue(card), "Discard": lambda: self._ask_to_discard(card)},
+            stopped if isinstance(error, Cancelled) else error,
+            {
+                "Look again" if is_gone else "Resume": lambda: self._queue(card),
+                "Discard": lambda: self._ask_to_discard(card),
+            },
         )
         self._advance()
 

@@ -255,8 +255,9 @@ class SentencePanel(QFrame):
 
 
 def _highlight(editor: TextEdit, spans: list[tuple[int, int]]) -> None:
-    text, style = editor.text(), QTextCharFormat()
-    style.setBackground(colour("accent_soft"))
+    text, style, tint = editor.text(), QTextCharFormat(), colour("accent")
+    tint.setAlphaF(0.25)  # Translucent, so that it suits the other theme too.
+    style.setBackground(tint)
     style.setFontUnderline(True)
     editor.setExtraSelections(
         [

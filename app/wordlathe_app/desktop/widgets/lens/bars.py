@@ -1,6 +1,6 @@
 """One step's candidates as bars."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPen
 from PySide6.QtWidgets import (
     QHeaderView,
@@ -15,6 +15,7 @@ from wordlathe_engine.tasks.sampler import Chance, merge
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 SHOWN = 20
+_USUAL_LINES = 11
 _TOKEN, _BAR, _MODEL, _DRAWN = range(4)
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _VISIBLE_SPACE = str.maketrans({" ": "·", "\n": "↵", "\t": "⇥", "\r": "␍"})
@@ -47,6 +48,9 @@ class CandidateBars(QTreeWidget):
         for column in (_MODEL, _DRAWN):
             self.headerItem().setTextAlignment(column, _RIGHT)
         self.itemActivated.connect(self.choose_current)
+
+    def sizeHint(self) -> QSize:
+        return QSize(super().sizeHint().width(), self.fontMetrics().lineSpacing() * _USUAL_LINES)
 
     def show_chances(self, chances: list[Chance], written: int | None, tokenizer: Tokenizer) -> None:
         """The token that was `written` is listed however unlikely it was."""

@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from wordlathe_app.desktop.bridge import Job, Newest
+from wordlathe_app.desktop.theme import theme
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, ElidedLabel, M, S, button, column, label, row
 from wordlathe_app.desktop.widgets.lens.bars import CandidateBars, percent, token_name
 from wordlathe_app.desktop.workbench import Workbench
@@ -42,13 +43,13 @@ class LensPanel(QFrame):
         self.title = ElidedLabel(role="heading")
         self.summary = label(role="small", wrap=True)
         self.bars = CandidateBars()
-        self.bars.setFixedHeight(self.fontMetrics().lineSpacing() * 11)
         self.bars.chosen.connect(self._branch)
         self._branch_button = button("Branch from the selected candidate", self.bars.choose_current, "link")
         self.bars.currentItemChanged.connect(lambda item: self._branch_button.setVisible(item is not None))
         top = row(self.title, STRETCH, self._branch_button)
         self.setLayout(column(top, self.summary, self.bars, spacing=XS, margins=(M, S, M, S)))
         workbench.options.changed.connect(self._draw)
+        theme().changed.connect(self._draw)
         self.clear()
         self.hide()
 
