@@ -24,6 +24,7 @@ from wordlathe_engine.progress import Progress
 from wordlathe_engine.text.limits import check_prompt
 
 _MOST_NOTICES = 3  # Reading a cell shows all of its own.
+_LEAST_RESULTS_HEIGHT = 240
 _EXAMPLE = "The best thing about living by the sea is"
 
 
@@ -46,6 +47,7 @@ class ComparePage(DocumentPage):
         example = button("Try four temperatures", self._try_example)
         self._middle.addWidget(scrolling(EmptyState("See which setting is better", explanation, example)))
         self._middle.addWidget(self.results)
+        self._middle.setMinimumHeight(_LEAST_RESULTS_HEIGHT)
         self.setLayout(column(form, self.banner, self._middle, margins=(L, M, L, M), grow=self._middle))
         self.setFocusProxy(form)
         self.setAcceptDrops(True)
