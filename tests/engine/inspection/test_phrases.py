@@ -70,6 +70,7 @@ def test_a_phrase_that_cannot_be_spelled_matches_no_other_unknown_text():
         ("list.csv", 'New York\n"café, noir"\n'.encode()),
         ("list.csv", "# Exported\nMy list;\n;\nNew York;a city\ncafé, noir\0;a drink\n".encode()),
         ("list.csv", "Phrase;Meaning\nNew York;a city\ncafé, noir;a drink\n".encode()),
+        ("list.csv", "Places;\nMeaning;Phrase\na city;New York\na drink;café, noir\n".encode()),
         ("list.tsv", "New York\ta city\ncafé, noir\ta drink\n".encode()),
     ],
 )
