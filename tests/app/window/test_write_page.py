@@ -205,3 +205,12 @@ def test_live_mode_holds_the_seed_and_builds_no_queue(app, page):
     assert "differs from token" in app.window.status.text()
     assert drag_to(0.7) == first
     assert app.workbench.models.engine.pool.main.pid == pid and len(page.sheet.passage.versions) == 2
+
+
+def test_a_huge_word_is_wrapped_the_quick_way_and_the_next_document_between_words(app):
+    page = app.go("write")
+    usual = page.editor.wordWrapMode()
+    page.take_text("x" * 100_000)
+    assert page.editor.wordWrapMode() == usual.WrapAnywhere != usual
+    page.take_text("Ordinary words")
+    assert page.editor.wordWrapMode() == usual

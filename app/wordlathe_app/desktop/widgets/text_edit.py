@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtGui import QTextCharFormat, QTextCursor, QTextDocument
+from PySide6.QtGui import QTextCharFormat, QTextCursor, QTextDocument, QTextOption
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from wordlathe_app.desktop.theme import reading_font
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.text.limits import MAX_CHARACTERS
 from wordlathe_engine.text.sequences import shared_length
+
+_BETWEEN_WORDS = QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere
+_LONGEST_WRAPPED_WORD = 5000
 
 
 def as_stored(text: str) -> str:
@@ -64,8 +67,16 @@ class TextEdit(QPlainTextEdit):
         """`toPlainText` would turn no-break spaces into ordinary ones."""
         return self.document().toRawText().replace("\u2029", "\n")
 
+    def setPlainText(self, text: str) -> None:
+        if self.wordWrapMode() != _BETWEEN_WORDS:
+            super().setPlainText("")
+            self.setWordWrapMode(_BETWEEN_WORDS)
+        self._prepare_wrapping(text)
+        super().setPlainText(text)
+
     def append_text(self, text: str, join_undo: bool = False) -> None:
         """The reader's selection stays, and the view follows only if it was at the end."""
+        self._prepare_wrapping(text)
         bar, cursor = self.verticalScrollBar(), QTextCursor(self.document())
         value, follows = bar.value(), bar.value() >= bar.maximum() and not self.textCursor().hasSelection()
         with keeping_selection(self):
@@ -101,4 +112,10 @@ class TextEdit(QPlainTextEdit):
             cause = f"That would make {size:,} characters; the limit is {MAX_CHARACTERS:,}."
             self.refused.emit(UsageError(cause, "Paste a part of it."))
         else:
+            self._prepare_wrapping(source.text())
             super().insertFromMimeData(source)
+
+    def _prepare_wrapping(self, coming: str) -> None:
+        """Qt looks for a word's end anew on each of its lines, which takes minutes on a pasted megabyte."""
+        if any(len(word) > _LONGEST_WRAPPED_WORD for word in coming.split()):
+            self.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)
