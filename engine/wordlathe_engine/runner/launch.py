@@ -8,7 +8,12 @@ from wordlathe_engine.child import Child
 from wordlathe_engine.runner.process import serve_model
 
 # Each step copies the attention state into new memory. Reusing blocks, in huge pages, saves the page faults.
-_MEMORY_SETTINGS = {"CT2_CPU_ALLOCATOR_CACHE_MB": "1024", "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+# glibc gives blocks of a few megabytes huge pages only if they come from a heap that grows in large steps.
+_MALLOC = {"hugetlb": 1, "mmap_threshold": 32 << 20, "top_pad": 16 << 20}
+_MEMORY_SETTINGS = {
+    "CT2_CPU_ALLOCATOR_CACHE_MB": "1024",
+    "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{name}={value}" for name, value in _MALLOC.items()),
+}
 _early: list[Child] = []
 
 

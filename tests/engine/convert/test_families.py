@@ -6,7 +6,7 @@ import pytest
 
 from engine.convert import tiny_models as tiny
 from engine.convert.running import converted, load, logits_of, vocabulary
-from wordlathe_engine.models.convert import conditioning, describe, export
+from wordlathe_engine.models.convert import conditioning, describe, export, padding
 from wordlathe_engine.models.convert.checkpoint import Checkpoint
 from wordlathe_engine.models.convert.config import Config
 from wordlathe_engine.models.convert.families import READERS, read_blueprint
@@ -19,9 +19,9 @@ def logit_error(case, folder, compute_type="float32"):
     logits = logits_of(load(folder, compute_type), tiny.PIECES, tiny.text_ids(case), tiny.source_ids())
     error = logits[-tiny.KEPT_POSITIONS :] - tiny.recorded(case)[1]
     if case == "marian":
-        padding = tiny.PIECES.index("<pad>")
-        assert logits[:, padding].max() < -1000
-        return np.delete(error, padding, axis=1)
+        pad_token = tiny.PIECES.index("<pad>")
+        assert logits[:, pad_token].max() < -1000
+        return np.delete(error, pad_token, axis=1)
     return error
 
 
@@ -51,6 +51,21 @@ def test_conditioning_leaves_the_float_model_unchanged(case, tmp_path, monkeypat
 def test_int8_stays_near(case, tmp_path):
     folder = converted(tiny.tiny_checkpoint(tmp_path / "source", case), tmp_path / "model", "int8")
     assert logit_error(case, folder, "int8").std() < 0.1 * tiny.recorded(case)[1].std()
+
+
+@pytest.mark.parametrize("case", DECODERS)
+def test_padding_leaves_the_float_model_unchanged(case, tmp_path, monkeypatch):
+    source = tiny.tiny_checkpoint(tmp_path / "source", case)
+    blueprint = read_blueprint(Config(tiny.CONFIGS[case]))
+    monkeypatch.setattr(padding, "_extra", lambda _: 16)  # These models are too narrow to get any.
+    rewrite = export.conditioning_for(blueprint, Checkpoint(source))
+    extra = padding.padding_for(blueprint)
+    monkeypatch.setattr(conditioning, "Unchanged", lambda: rewrite)
+    unpadded = converted(source, tmp_path / "unpadded")
+    monkeypatch.setattr(padding, "Padding", lambda: extra)
+    folder = converted(source, tmp_path / "padded")
+    assert (folder / "model.bin").stat().st_size > (unpadded / "model.bin").stat().st_size
+    assert np.abs(logit_error(case, folder)).max() < TOLERANCE
 
 
 @pytest.mark.parametrize("cached", [0, 5, 19])
