@@ -4,7 +4,7 @@ import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
 
-from side_by_side import Peer, loaded_engine, plain_peer, prose_of, report, run_parts, timed
+from side_by_side import Peer, loaded_engine, plain_peer, prose_of, report, run_parts, stock_folder, timed
 
 from wordlathe_engine import Request, finish
 from wordlathe_engine.inspection.scoring import Scoring, score_text
@@ -80,7 +80,7 @@ def scoring(arguments):
 
 def command(arguments):
     with loaded_engine(arguments) as engine:
-        folder, prompt = engine.loaded.model.folder, prose_of(engine, 16)
+        folder, prompt = stock_folder(arguments.model), prose_of(engine, 16)
     lengths = ["--max-length=32", "--min-length=32"]
     commands = {
         "Wordlathe": [

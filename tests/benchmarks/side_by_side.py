@@ -1,15 +1,18 @@
 """What the benchmarks share: the model, the prose, the peers' processes and the report."""
 
 import argparse
+import atexit
 import compileall
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -79,8 +82,17 @@ class Peer:
         self.process.wait()
 
 
+@cache
+def stock_folder(model):
+    """Made in another process, so that it does not count towards this one's memory."""
+    scratch = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, scratch)
+    subprocess.run([sys.executable, HERE / "stock.py", model, folder := Path(scratch, "stock")], check=True)
+    return folder
+
+
 def plain_peer(engine):
-    return Peer(sys.executable, "plain_peer.py", engine.loaded.model.folder)
+    return Peer(sys.executable, "plain_peer.py", stock_folder(engine.loaded.model.name))
 
 
 def timed(action):

@@ -64,6 +64,7 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2000])
     parser.add_argument("--beam-size", type=int, default=1)
+    parser.add_argument("--rounds", type=int, default=3, help="the one with the median ratio is reported")
     args = parser.parse_args()
     library, everything = Library(LIBRARY), inputs.sentences(2000)
     folder = finish(library.prepare(T5, "source")).folder
@@ -77,8 +78,11 @@ def main():
         for size in args.sizes:
             sentences = everything[:size]
             loop_s = loop_s_per_character * sum(map(len, sentences))
-            batch_s, stock_texts = stock.run(sentences)
-            our_s, first_s, our_texts = ours(engine, sentences, args.beam_size)
+            rounds = [
+                (stock.run(sentences), ours(engine, sentences, args.beam_size)) for _ in range(args.rounds)
+            ]
+            rounds.sort(key=lambda each: each[0][0] / each[1][0])
+            (batch_s, stock_texts), (our_s, first_s, our_texts) = rounds[len(rounds) // 2]
             stock_chrf, our_chrf = (
                 corpus_chrf(texts[:QUALITY_SAMPLE], [reference[:size]]).score
                 for texts in (stock_texts, our_texts)

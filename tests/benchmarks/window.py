@@ -140,11 +140,16 @@ def stream(arguments):
         window.workbench.options.set(options := {"max_length": 96, "min_length": 96})
         page, prompt, runs = window.stack.go("chat"), "Explain how tides work.", []
         page.generation.finished.connect(runs.append)
+        shares = []
 
         def in_window(_):
             page.open()
             page.composer.set_draft(prompt)
             page.send()
+            sleep(1)
+            before = time.process_time()
+            sleep(2)
+            shares.append((time.process_time() - before) / 2)
             wait(lambda: not page.generation.is_running, 500)
             page.open()
             sleep(0.5)
@@ -156,6 +161,7 @@ def stream(arguments):
             "plain": lambda _: rate(plain("generate", prompt=runs[-1].prompt, tokens=96, **SAMPLING)),
         }
         report("one stream", arguments.rounds, measures, "tokens/s")
+        print(f"meanwhile the window's process used {statistics.median(shares):.1%} of one core")
 
 
 def stop(arguments):

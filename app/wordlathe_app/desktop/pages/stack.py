@@ -44,7 +44,7 @@ class PageStack(QStackedWidget):
         if text:
             self.page.take_text(text)
         self._show()
-        self.currentWidget().setFocus()
+        (self.currentWidget() or self.page).setFocus()
         return self.page
 
     def open_document(self, id: str) -> None:
