@@ -1,7 +1,8 @@
 """Empty channels that make a decoder's matrices quicker to read, and change nothing that it computes.
 
-For each token, oneDNN reads sixteen rows of a matrix side by side. If their length is a multiple of the cache
-line, all sixteen wait for memory at the same moment. A quarter of a line more lets them take turns.
+For each token, oneDNN's AVX2 kernel reads sixteen rows of a matrix side by side. If their length is a
+multiple of the cache line, all sixteen wait for memory at the same moment. A quarter of a line more lets them
+take turns. Its AVX-512 kernel loses as much by that as this one gains, and Intel's processors use MKL.
 """
 
 import math
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wordlathe_engine.computer import is_amd_without_avx512
 from wordlathe_engine.models.convert.affine import Affine
 from wordlathe_engine.models.convert.blueprint import Blueprint
 from wordlathe_engine.models.convert.checkpoint import Array
@@ -32,7 +34,7 @@ class Padding:
 
 def padding_for(blueprint: Blueprint) -> Padding:
     """Of a model at int8. An encoder-decoder runs batches, which do not wait for memory."""
-    if blueprint.encoder:
+    if blueprint.encoder or not is_amd_without_avx512():
         return Padding()
     width = blueprint.decoder.embeddings.shape[1]
     inner = math.prod(blueprint.decoder.layers[0].feed_forward.output.weight.shape) // width
