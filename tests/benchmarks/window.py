@@ -48,6 +48,7 @@ def wait(condition, every_ms=2):
     timer.timeout.connect(lambda: condition() and loop.quit())
     timer.start()
     loop.exec()
+    timer.stop()
 
 
 def sleep(seconds):

@@ -18,6 +18,8 @@ def create_application() -> QApplication:
     has_screen = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")))
     if sys.platform == "linux" and not has_screen:  # Qt would abort.
         raise WordlatheError("There is no display for the window.", "`wordlathe --help` lists the commands.")
+    # Each call from Qt into Python waits this long behind a busy lane, and a frame makes dozens.
+    sys.setswitchinterval(0.0005)
     application = QApplication(["wordlathe"])
     application.setApplicationName("Wordlathe")
     application.setApplicationVersion(__version__)

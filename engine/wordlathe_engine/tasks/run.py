@@ -87,7 +87,8 @@ class Run:
 
     def serialised(self) -> str:
         """Not through `asdict`, which copies every number on its own and takes twenty times as long."""
-        return json.dumps(self, default=vars)
+        # A function in Python lets other threads in. With `vars` itself, a long run would freeze the window.
+        return json.dumps(self, default=lambda record: vars(record))
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Run":
