@@ -55,3 +55,11 @@ def smol(library):
 def t5(library):
     """t5-small in float32, shared between tests."""
     yield from _loaded(library, T5)
+
+
+@pytest.fixture(scope="session")
+def qapp():
+    """The app's own, with its settings, in place of pytest-qt's."""
+    from wordlathe_app.desktop.application import create_application
+
+    return create_application()
