@@ -93,6 +93,21 @@ def test_a_model_from_its_check_to_its_removal(app, hub, publish):
     assert "No model yet" in text_of(app.page)
 
 
+@pytest.mark.parametrize("width", [1280, 830])
+def test_downloads_never_clip_the_lists(app, publish, width):
+    publish("acme/one")
+    app.page.transfers.download("acme/one")
+    app.until(lambda: "acme/one" in app.page.installed.cards)
+    publish("acme/two")
+    app.page.transfers.check("acme/two")
+    app.window.resize(width, 720)
+    app.settle()
+    app.qtbot.wait(50)
+    assert app.window.width() == width
+    for card in (app.page.installed.cards["acme/one"], *app.page.transfers.cards):
+        assert card.visibleRegion().boundingRect().width() == card.width()
+
+
 def test_downloads_queue_run_beside_a_generation_and_resume_after_a_restart(
     app, hub, publish, open_window, tmp_path, monkeypatch
 ):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QBoxLayout, QLineEdit, QScrollArea, QWidget
 
 from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.pages.models.cards import Card
@@ -37,6 +37,7 @@ from wordlathe_engine.runner import tuning
 
 MOST_DROPPED = 20
 _TRANSFERS_WIDTH = 310
+_LISTS_LEAST_WIDTH = 548
 
 
 class ModelsPage(Page):
@@ -68,9 +69,9 @@ class ModelsPage(Page):
         self._areas = {part: _padded(part) for part in parts.values()}
         self.tabs = tabs("Lists of models", {title: self._areas[part] for title, part in parts.items()})
         self._side = _padded(self.transfers)
-        self._side.setFixedWidth(_TRANSFERS_WIDTH)
-        body = row(self.tabs, self._side, spacing=M, grow=self.tabs)
+        self._body = body = row(self.tabs, self._side, spacing=M, grow=self.tabs)
         self.setLayout(column(adding, self.banner, body, margins=(L, M, L, 0), grow=body))
+        self.setMinimumWidth(_LISTS_LEAST_WIDTH + 2 * L)
         self.setAcceptDrops(True)
 
         self._side.hide()
@@ -109,6 +110,18 @@ class ModelsPage(Page):
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():  # The command line may have changed the library.
             self._models.refresh()
+
+    def resizeEvent(self, _: object) -> None:
+        """Downloads go below the lists where they would crowd them."""
+        is_wide = self.width() >= self.minimumWidth() + M + _TRANSFERS_WIDTH
+        self._body.setDirection(
+            QBoxLayout.Direction.LeftToRight if is_wide else QBoxLayout.Direction.TopToBottom
+        )
+        self._side.setMinimumWidth(_TRANSFERS_WIDTH if is_wide else 0)
+        self._side.setMaximumSize(
+            _TRANSFERS_WIDTH if is_wide else self.width(), self.height() // (1 if is_wide else 3)
+        )
+        self._body.setStretchFactor(self._side, 0 if is_wide else 1)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _dropped(event.mimeData()):
