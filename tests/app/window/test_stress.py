@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QPlainTextEdit, QSl
 
 from real_models import FLOAT32, GREEDY, INT8, SMOL, T5
 from wordlathe_app.desktop.pages.registry import PAGES
+from wordlathe_engine import finish
 from wordlathe_engine.history.store import History
 from wordlathe_engine.options.presets import Presets
 
@@ -60,7 +61,8 @@ class Walker:
 
     def send(self):
         self.type()
-        self.app.press(Qt.Key.Key_Return, Qt.KeyboardModifier.ControlModifier)
+        if self.window.stack.key != "models":
+            self.app.press(Qt.Key.Key_Return, Qt.KeyboardModifier.ControlModifier)
 
     def key(self):
         self.app.press(self.draw.choice([Qt.Key.Key_Escape, Qt.Key.Key_Left, Qt.Key.Key_Backspace]))
@@ -120,7 +122,10 @@ class Walker:
 
 
 @pytest.mark.timeout(600 * SCALE)
-def test_a_random_walk_breaks_nothing(stocked_home, open_window, capfd):
+def test_a_random_walk_breaks_nothing(stocked_home, library, open_window, capfd):
+    for model in (SMOL, T5):
+        finish(library.prepare(model))
+    kept = set(library.folder.iterdir())
     for seed in range(SCALE):
         app = open_window()
         app.load(SMOL, INT8)
@@ -130,6 +135,7 @@ def test_a_random_walk_breaks_nothing(stocked_home, open_window, capfd):
             walker.step()
         app.window.close()
     assert "Traceback" not in capfd.readouterr().err
+    assert set(library.folder.iterdir()) == kept
 
     app = open_window()
     app.load(SMOL, FLOAT32)
