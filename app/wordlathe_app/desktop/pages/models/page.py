@@ -113,15 +113,16 @@ class ModelsPage(Page):
 
     def resizeEvent(self, _: object) -> None:
         """Downloads go below the lists where they would crowd them."""
-        is_wide = self.width() >= self.minimumWidth() + M + _TRANSFERS_WIDTH
-        self._body.setDirection(
-            QBoxLayout.Direction.LeftToRight if is_wide else QBoxLayout.Direction.TopToBottom
-        )
-        self._side.setMinimumWidth(_TRANSFERS_WIDTH if is_wide else 0)
-        self._side.setMaximumSize(
-            _TRANSFERS_WIDTH if is_wide else self.width(), self.height() // (1 if is_wide else 3)
-        )
-        self._body.setStretchFactor(self._side, 0 if is_wide else 1)
+        if self.width() >= self.minimumWidth() + M + _TRANSFERS_WIDTH:
+            self._body.setDirection(QBoxLayout.Direction.LeftToRight)
+            self._body.setStretchFactor(self._side, 0)
+            self._side.setMinimumWidth(_TRANSFERS_WIDTH)
+            self._side.setMaximumSize(_TRANSFERS_WIDTH, self.height())
+        else:
+            self._body.setDirection(QBoxLayout.Direction.TopToBottom)
+            self._body.setStretchFactor(self._side, 1)
+            self._side.setMinimumWidth(0)
+            self._side.setMaximumSize(self.width(), self.height() // 3)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _dropped(event.mimeData()):
