@@ -87,7 +87,7 @@ class Run:
 
     def serialised(self) -> str:
         """Not through `asdict`, which copies every number on its own and takes twenty times as long."""
-        # A function in Python lets other threads in. With `vars` itself, a long run would freeze the window.
+        # A function in Python lets other threads in. With `vars` itself, the window waits for all of it.
         return json.dumps(self, default=lambda record: vars(record))
 
     @classmethod
