@@ -1,0 +1,32 @@
+"""Decoding stored and imported records into typed values, with their ranges checked."""
+
+from typing import Annotated, TypeAlias, TypeVar
+
+import msgspec
+
+from wordlathe_engine.errors import WordlatheError
+
+T = TypeVar("T")
+
+Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+"""Never negative, and small enough for SQLite."""
+
+
+class DamagedRecord(WordlatheError):
+    """A record is not what its format says. The cause names the place at fault."""
+
+
+def decode(data: bytes | str, kind: type[T], name: str, next_step: str = "") -> T:
+    """JSON text as `kind`. `name` says what the record is, at the start of a sentence."""
+    try:
+        return msgspec.json.decode(data, type=kind)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise DamagedRecord(f"{name} cannot be read: {error}.", next_step) from None
+
+
+def convert(value: object, kind: type[T], name: str, next_step: str = "") -> T:
+    """`decode`, for what has been parsed already."""
+    try:
+        return msgspec.convert(value, kind)
+    except (msgspec.ValidationError, RecursionError) as error:
+        raise DamagedRecord(f"{name} cannot be read: {error}.", next_step) from None
