@@ -12,7 +12,7 @@ from wordlathe_engine.options.table import INT8_TYPES
 from wordlathe_engine.progress import Cancel, Progress, Work
 from wordlathe_engine.runner.pool import Pool
 from wordlathe_engine.tasks import generate as generation
-from wordlathe_engine.tasks.events import Event, Finished
+from wordlathe_engine.tasks.events import Event, Failed, Finished
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.lookahead import known_start
 from wordlathe_engine.tasks.request import Request
@@ -68,6 +68,12 @@ class Engine:
         """Run several prompts with the options of `like`. They finish in any order: see `index`."""
         requests = [replace(like, prompt=prompt) for prompt in prompts]
         return generation.generate(*self.ready(), requests, cancel or Cancel())
+
+    def generate_many(
+        self, requests: Sequence[Request], *, cancel: Cancel | None = None
+    ) -> Generator[Event | Failed, None, None]:
+        """Requests with their own options and seeds. One that cannot run yields `Failed`, and no more."""
+        return generation.generate_many(*self.ready(), requests, cancel or Cancel())
 
     def run(self, request: Request) -> Run:
         """`generate`, for when only the result matters."""

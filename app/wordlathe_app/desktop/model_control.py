@@ -12,6 +12,7 @@ from wordlathe_engine.models.library import InstalledModel
 from wordlathe_engine.models.model import Model
 from wordlathe_engine.options import Values
 from wordlathe_engine.progress import Progress
+from wordlathe_engine.scheduler import Scheduler
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 
 
@@ -30,6 +31,7 @@ class ModelControl(QObject):
         super().__init__(bridge)
         self.engine = Engine()
         """Only for tasks in the "model" lane, though any lane may use its `library`."""
+        self.scheduler = Scheduler(self.engine)
         self.loaded: LoadedModel | None = None
         self.wanted: str | None = None
         """The model that is being fetched or loaded."""

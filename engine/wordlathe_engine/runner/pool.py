@@ -36,6 +36,8 @@ _GPU_PATIENCE_S = 600
 
 
 class Pool:
+    is_concurrent = False
+
     def __init__(self, model: Model, settings: Values, tuning: Tuning | None = None) -> None:
         """`tuning` decides what `settings` leave to Auto. By default it is what was measured here."""
         self.tuning = tuning or tuning_for(model, settings["compute_type"])

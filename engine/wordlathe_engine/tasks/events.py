@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.tasks.prompt import Prompt
 from wordlathe_engine.tasks.run import Run
 
@@ -29,6 +30,14 @@ class Text:
 class Finished:
     index: int
     run: Run
+
+
+@dataclass(frozen=True)
+class Failed:
+    """Only from `generate_many`, where the other requests go on."""
+
+    index: int
+    error: WordlatheError
 
 
 Event: TypeAlias = Started | Text | Finished

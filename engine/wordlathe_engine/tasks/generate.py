@@ -10,7 +10,7 @@ from itertools import takewhile
 from math import exp
 from typing import Any
 
-from wordlathe_engine.errors import UsageError
+from wordlathe_engine.errors import UsageError, WordlatheError
 from wordlathe_engine.options import GENERATION_OPTIONS, Values, review
 from wordlathe_engine.options.rules import why_not_streamed
 from wordlathe_engine.options.table import MAX_SEED
@@ -19,7 +19,7 @@ from wordlathe_engine.runner.pool import Pool
 from wordlathe_engine.runner.protocol import Done
 from wordlathe_engine.runner.runner import Runner
 from wordlathe_engine.tasks.calls import build_call, group_into_batches, shared_start
-from wordlathe_engine.tasks.events import Event, Finished, Started, Text
+from wordlathe_engine.tasks.events import Event, Failed, Finished, Started, Text
 from wordlathe_engine.tasks.execution import Execution, Row
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.prompt import Prompt, build_prompt
@@ -59,6 +59,35 @@ def generate(
         )
         for batch in group_into_batches(loaded, prompts, values)
     ]
+    yield from pool.spread(jobs, is_long=len(jobs) >= _MANY_BATCHES)
+
+
+def generate_many(
+    loaded: LoadedModel, pool: Pool, requests: Sequence[Request], cancel: Cancel
+) -> Generator[Event | Failed, None, None]:
+    def job(
+        batch: dict[int, Prompt], values: Values, notices: list[str], runner: Runner
+    ) -> Generator[Event | Failed | None, None, None]:
+        try:
+            yield from run_batch(loaded, batch, values, notices, cancel, None, runner)
+        except WordlatheError as error:
+            yield from (Failed(index, error) for index in batch)
+
+    groups: dict[str, tuple[Values, list[str], dict[int, Prompt]]] = {}
+    for index, request in enumerate(requests):
+        try:
+            if (key := repr(request.options)) not in groups:
+                groups[key] = *settle_options(loaded, request.options, True), {}
+            groups[key][2][index] = build_prompt(loaded, request, groups[key][0])
+        except UsageError as error:
+            yield Failed(index, error)
+    jobs = []
+    for values, notices, prompts in groups.values():
+        indices = list(prompts)
+        for batch in group_into_batches(loaded, list(prompts.values()), values):
+            seed = (values["seed"] + 1_000_003 * requests[indices[batch[0]]].sample) % (MAX_SEED + 1)
+            members = {indices[at]: prompts[indices[at]] for at in batch}
+            jobs.append(partial(job, members, {**values, "seed": seed}, notices))
     yield from pool.spread(jobs, is_long=len(jobs) >= _MANY_BATCHES)
 
 

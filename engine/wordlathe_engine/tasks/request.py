@@ -19,3 +19,5 @@ class Request:
     """Tokens to read in place of the usual encoding of a text `prompt`."""
     keeps_log_probs: bool = False
     """Those of streamed tokens, whatever the options say. They cost next to nothing."""
+    sample: int = 0
+    """Tells apart several draws from one prompt with one seed."""
