@@ -22,7 +22,7 @@ _THREADS: dict[Lane, int] = {"model": 1, "disk": 1, "light": 2, "library": 6}
 _FRAME_MS = 16
 
 
-def _ignore(_: object) -> None:
+def ignore(_: object) -> None:
     pass
 
 
@@ -36,8 +36,8 @@ class Job:
 
     lane: Lane
     task: Callable[[Cancel], Any]
-    on_events: Callable[[list[Any]], object] = _ignore
-    on_result: Callable[[Any], object] = _ignore
+    on_events: Callable[[list[Any]], object] = ignore
+    on_result: Callable[[Any], object] = ignore
     on_error: Callable[[WordlatheError], object] | None = None
     cancel: Cancel = field(default_factory=Cancel)
     ended: threading.Event = field(default_factory=threading.Event)
