@@ -1,19 +1,22 @@
-"""Named sets of generation options: the built-in ones, the user's own, and each model's default."""
+"""Named options with the prompt that goes with them: built-in, the user's own, and each model's default."""
 
 import hashlib
 import json
 import re
 import tomllib
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
-from wordlathe_engine import paths
+from wordlathe_engine import paths, records
 from wordlathe_engine.errors import UsageError, WordlatheError
-from wordlathe_engine.files import read_optional_object, read_text, write_atomically
+from wordlathe_engine.files import read_text, write_atomically
 from wordlathe_engine.options.option import Values
 from wordlathe_engine.options.table import LOAD_OPTIONS, validate
+from wordlathe_engine.text.limits import check_size
+from wordlathe_engine.text.prompt_template import fill, name_key, places
 
 FORMAT = 1
 MAX_FILE_BYTES = 2_000_000
@@ -26,6 +29,50 @@ class Preset:
     options: Values
     description: str = ""
     built_in: bool = False
+    system: str = ""
+    template: str = ""
+    """What the user's text is put into, at its `{name}` places."""
+    chat: bool = False
+    """The prompt is sent as a chat message. Always so with a system prompt."""
+    model: str = ""
+
+    @property
+    def is_only_options(self) -> bool:
+        return not (self.system or self.template or self.chat or self.model)
+
+    def fill(self, text: str) -> str:
+        """The prompt for `text`. A template with several places takes a JSON object of their values."""
+        if not self.template:
+            return text
+        names = places(self.template)
+        if len(names) == 1:
+            return fill(self.template, {names[0]: text})
+        example = json.dumps(dict.fromkeys(names, "…"), ensure_ascii=False)
+        try:
+            values = records.decode(text, dict[str, str | int | float], "The text")
+            return fill(self.template, {name: str(value) for name, value in values.items()})
+        except WordlatheError:
+            raise UsageError(
+                f"The template of the preset {self.name} has {len(names)} places.", f"Write {example}."
+            ) from None
+
+
+@dataclass(frozen=True)
+class _Heading:
+    """The keys of a preset's file that are not options."""
+
+    name: str | int | float = ""
+    description: str | int | float = ""
+    system: str = ""
+    template: str = ""
+    chat: bool = False
+    model: str = ""
+
+
+@dataclass(frozen=True)
+class _Defaults:
+    format: Literal[1] = 1
+    models: dict[str, str] | None = field(default_factory=dict)
 
 
 def read_preset(path: Path) -> Preset:
@@ -33,11 +80,17 @@ def read_preset(path: Path) -> Preset:
 
 
 def write_preset(path: Path, preset: Preset) -> None:
+    write_atomically(path, as_toml(preset))
+
+
+def as_toml(preset: Preset) -> str:
     import tomli_w
 
-    described = {"description": preset.description} if preset.description else {}
+    heading = {key: value for key in asdict(_Heading()) if (value := getattr(preset, key))}
     options = {name: value for name, value in preset.options.items() if value is not None}
-    write_atomically(path, tomli_w.dumps({"format": FORMAT, "name": preset.name, **described, **options}))
+    table = {"format": FORMAT, **heading, **options}
+    # A multi-line string is easier to edit, but drops carriage returns.
+    return tomli_w.dumps(table, multiline_strings=r"\r" not in repr(table))
 
 
 class Presets:
@@ -59,7 +112,7 @@ class Presets:
     def find(self, name_or_file: str) -> Preset:
         presets, problems = self.all()
         for preset in presets:
-            if _key(preset.name) == _key(name_or_file):
+            if name_key(preset.name) == name_key(name_or_file):
                 return preset
         if name_or_file.lower().endswith(".toml"):
             return read_preset(Path(name_or_file))
@@ -69,52 +122,76 @@ class Presets:
             f"Choose one of {names}, or give a .toml file.",
         )
 
-    def save(self, preset: Preset) -> None:
-        """Replaces the user's preset of the same name."""
-        name = preset.name.strip()
+    def check_name(self, name: str) -> str:
+        name = name.strip()
         if not 0 < len(name) <= MAX_NAME_LENGTH:
             raise UsageError(f"A preset's name must have 1 to {MAX_NAME_LENGTH} characters.")
-        if any(other.built_in and _key(other.name) == _key(name) for other in self.all()[0]):
+        if any(other.built_in and name_key(other.name) == name_key(name) for other in self.all()[0]):
             raise UsageError(f"{name} is a built-in preset.", "Choose another name.")
-        readable = re.sub(r"\W+", "-", _key(name))[:40]
-        fresh = self._folder / f"{readable}-{hashlib.sha256(_key(name).encode()).hexdigest()[:6]}.toml"
-        self._make_folder()
-        write_preset(self._file_of(name) or fresh, Preset(name, _checked(preset.options), preset.description))
+        return name
+
+    def save(self, preset: Preset) -> Preset:
+        """Replaces the user's preset of the same name."""
+        with self._lock():
+            return self._save(preset)
 
     def add_from_file(self, path: Path) -> Preset:
         """Import under a free name, so that nothing is overwritten."""
         preset = read_preset(path)
-        taken = {_key(other.name) for other in self.all()[0]}
-        name, number = preset.name, 1
-        while _key(name) in taken:
-            number += 1
-            name = f"{preset.name[: MAX_NAME_LENGTH - 5]} {number}"
-        self.save(Preset(name, preset.options, preset.description))
-        return self.find(name)
+        with self._lock():
+            taken = {name_key(other.name) for other in self.all()[0]}
+            name, number = preset.name, 1
+            while name_key(name) in taken:
+                number += 1
+                name = f"{preset.name[: MAX_NAME_LENGTH - 5]} {number}"
+            return self._save(replace(preset, name=name))
 
     def delete(self, name: str) -> None:
         if path := self._file_of(name):
-            path.unlink()
+            path.unlink(missing_ok=True)
 
     def default_for(self, model: str) -> Preset | None:
-        name = self._defaults().get(model, "")
-        return next((preset for preset in self.all()[0] if preset.name == name), None) if name else None
+        name = self._defaults().get(model)
+        return (
+            next((each for each in self.all()[0] if name_key(each.name) == name_key(name)), None)
+            if name
+            else None
+        )
 
     def set_default(self, model: str, name: str | None) -> None:
-        chosen = {key: value for key, value in (self._defaults() | {model: name}).items() if value}
-        self._make_folder()
-        write_atomically(self._defaults_file, json.dumps({"format": FORMAT, "models": chosen}, indent=1))
+        with self._lock():
+            chosen = {key: value for key, value in (self._defaults() | {model: name}).items() if value}
+            write_atomically(self._defaults_file, json.dumps({"format": FORMAT, "models": chosen}, indent=1))
 
-    def _defaults(self) -> dict[str, Any]:
-        return dict(read_optional_object(self._defaults_file).get("models", {}))
+    def _save(self, preset: Preset) -> Preset:
+        name = self.check_name(preset.name)
+        checked = _checked(replace(preset, name=name, built_in=False))
+        if len(text := as_toml(checked).encode()) > MAX_FILE_BYTES:
+            raise UsageError(f"A preset holds at most {MAX_FILE_BYTES / 1e6:g} MB.", "Shorten its texts.")
+        readable = re.sub(r"\W+", "-", name_key(name))[:40]
+        fresh = self._folder / f"{readable}-{hashlib.sha256(name_key(name).encode()).hexdigest()[:6]}.toml"
+        write_atomically(self._file_of(name) or fresh, text)
+        return checked
 
-    def _make_folder(self) -> None:
+    def _defaults(self) -> dict[str, str]:
+        try:
+            data = self._defaults_file.read_bytes()
+        except FileNotFoundError:
+            return {}
+        next_step = "Mend the file, or delete it to start with no default presets."
+        return records.decode(data, _Defaults, str(self._defaults_file), next_step).models or {}
+
+    def _lock(self) -> AbstractContextManager[object]:
+        """Held from reading to writing, so that no process erases what another has just saved."""
+        from filelock import FileLock
+
         paths.ensure_home()
         self._folder.mkdir(exist_ok=True)
+        return FileLock(self._folder / ".lock")
 
     def _file_of(self, name: str) -> Path | None:
         return next(
-            (path for path, preset in self._own()[0].items() if _key(preset.name) == _key(name)), None
+            (path for path, preset in self._own()[0].items() if name_key(preset.name) == name_key(name)), None
         )
 
     def _own(self) -> tuple[dict[Path, Preset], list[WordlatheError]]:
@@ -127,16 +204,16 @@ class Presets:
         return presets, problems
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", " ", name.strip().casefold())
-
-
-def _checked(options: Values) -> dict[str, Any]:
-    checked = validate(options)
+def _checked(preset: Preset) -> Preset:
+    options = validate(preset.options)
     for option in LOAD_OPTIONS:
-        if option.name in checked:
+        if option.name in options:
             raise UsageError(f"{option.name} is a load option, which presets do not hold.")
-    return checked
+    for text in (preset.name, preset.system, preset.template, preset.model):
+        check_size(text, "preset's text")
+    if preset.template and not places(preset.template):
+        raise UsageError("The template has no place for the user's text.", "Add one, such as {text}.")
+    return replace(preset, options=options, chat=preset.chat or bool(preset.system))
 
 
 def _parse(text: str, path: Path, built_in: bool = False) -> Preset:
@@ -147,11 +224,13 @@ def _parse(text: str, path: Path, built_in: bool = False) -> Preset:
             raise UsageError(
                 f"format is {version!r}, and this release reads format {FORMAT}.", "Update Wordlathe."
             )
-        name, description = str(table.pop("name", path.stem)).strip(), str(table.pop("description", ""))
-        return Preset(name, _checked(table), description, built_in)
+        given = {key: table.pop(key) for key in asdict(_Heading()) if key in table}
+        heading = asdict(records.convert(given, _Heading, "A key"))
+        name, description = str(heading.pop("name")).strip(), str(heading.pop("description"))
+        return _checked(Preset(name or path.stem, table, description, built_in, **heading))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
         quoted = f" That line reads: {text.split(chr(10))[int(line[1]) - 1].strip():.80}" if line else ""
         raise UsageError(f"The preset {path} is not valid TOML: {error}.{quoted}") from None
-    except UsageError as error:
+    except WordlatheError as error:
         raise UsageError(f"In the preset {path}: {error.cause}", error.next_step) from None
