@@ -3,13 +3,14 @@
 import argparse
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from wordlathe_app.cli.output import notify, show_progress
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.files import read_text_stream
+from wordlathe_engine.files import Decoding, Guess, read_text_stream
 from wordlathe_engine.options import GENERATION_OPTIONS, LOAD_OPTIONS, Option, Values, validate
 from wordlathe_engine.options.option import unescape
 from wordlathe_engine.options.presets import Presets
@@ -52,6 +53,36 @@ def add_history_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-history", action="store_true", help="do not record this in history")
 
 
+def add_encoding_flag(parser: argparse.ArgumentParser) -> None:
+    """Gives `args.decoding`, for every reader of files and of standard input."""
+    parser.add_argument(
+        "--encoding",
+        dest="decoding",
+        type=_decoding,
+        default=_decoding(""),
+        metavar="NAME",
+        help="the input's encoding, such as windows-1252; without it, a guess is reported",
+    )
+
+
+def _decoding(encoding: str) -> Decoding:
+    try:
+        "a".encode(encoding or "ascii")
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"{encoding} is not a known encoding") from None
+    return Decoding(encoding, _report_guess)
+
+
+def _report_guess(guess: Guess) -> None:
+    notify(f"{guess} If that is wrong, pass --encoding NAME.")
+
+
+def list_decoding(args: argparse.Namespace) -> Decoding:
+    """For a glossary or a list of phrases, which need not be in the main text's encoding."""
+    decoding: Decoding = args.decoding
+    return replace(decoding, overrides_unicode=False)
+
+
 def add_option_flags(parser: argparse.ArgumentParser, options: Iterable[Option]) -> None:
     groups: dict[str, argparse._ArgumentGroup] = {}
     for option in options:
@@ -92,8 +123,9 @@ def load_model(engine: Engine, reference: str, settings: Values) -> LoadedModel:
     return loaded
 
 
-def read_input(argument: str) -> str:
+def read_input(argument: str, decoding: Decoding | None = None) -> str:
     """`-` is standard input, less the one line break that `echo` and editors add."""
     if argument != "-":
         return argument
-    return read_text_stream(sys.stdin.buffer, "Standard input", MAX_INPUT_BYTES).removesuffix("\n")
+    text = read_text_stream(sys.stdin.buffer, "Standard input", MAX_INPUT_BYTES, decoding or _decoding(""))
+    return text.removesuffix("\n")
