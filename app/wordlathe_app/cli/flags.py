@@ -20,9 +20,9 @@ MAX_INPUT_BYTES = 16_000_000
 _METAVARS = {"int": "N", "float": "X", "text": "TEXT", "texts": "TEXT", "ints": "N,N"}
 
 
-def add_model_flags(parser: argparse.ArgumentParser) -> None:
+def add_model_flags(parser: argparse.ArgumentParser, required: bool = True) -> None:
     parser.add_argument(
-        "-m", "--model", required=True, help="a Hugging Face id or a folder; fetched on first use"
+        "-m", "--model", required=required, help="a Hugging Face id or a folder; fetched on first use"
     )
     add_option_flags(parser, LOAD_OPTIONS)
 

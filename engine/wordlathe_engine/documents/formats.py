@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wordlathe_engine.documents.source import Source
-from wordlathe_engine.errors import UsageError, WordlatheError
-from wordlathe_engine.files import read_text
+from wordlathe_engine.errors import UsageError
+from wordlathe_engine.files import Decoding, decode_text, read_bytes
 
 MAX_TEXT_BYTES = 5_000_000
 MAX_WORD_BYTES = 50_000_000
@@ -29,7 +29,9 @@ FORMATS = {
 }
 # Read as plain text, these would come out with their structure translated.
 _OTHER_FORMATS = re.compile(
-    r"\.(ass|ssa|csv|doc|epub|html?|json|odt|pdf|pptx|rtf|tex|xlf|xliff|xlsx|xml|ya?ml)"
+    r"\.(ass|ssa|sub|sbv|smi|lrc|ttml|dfxp|[ct]sv|doc|docm|dotx|epub|x?html?|jsonl?|od[tps]|pdf|pptx?|rtf|tex|rst|adoc"
+    r"|xlf|xliff|sdlxliff|tmx|xlsx?|xml|ya?ml|toml|ini|properties|strings|stringsdict|xcstrings|resx|resw|rc|ts"
+    r"|arb|ftl|mo|svg|ipynb|php|js|py)"
 )
 
 
@@ -49,14 +51,8 @@ def parse(name: str, format: str, content: bytes) -> Source:
     return source
 
 
-def read_source(path: Path, format: str) -> Source:
-    if format != "docx":
-        return parse(path.name, format, read_text(path, MAX_TEXT_BYTES).encode())
-    try:
-        with path.open("rb") as stream:
-            content = stream.read(MAX_WORD_BYTES + 1)
-    except OSError as error:
-        raise WordlatheError(f"Cannot read {path}: {error.strerror}.", "Check the file's name.") from error
-    if len(content) > MAX_WORD_BYTES:
-        raise UsageError(f"{path} is larger than the limit of {MAX_WORD_BYTES / 1e6:g} MB.", "Split it.")
-    return parse(path.name, format, content)
+def read_source(path: Path, format: str, decoding: Decoding | None = None) -> Source:
+    if format == "docx":
+        return parse(path.name, format, read_bytes(path, MAX_WORD_BYTES))
+    data = read_bytes(path, MAX_TEXT_BYTES)
+    return parse(path.name, format, decode_text(data, path.name, decoding).encode())

@@ -55,6 +55,17 @@ def language_name(code: str) -> str:
     )
 
 
+def likely_tag(code: str) -> tuple[str, str]:
+    """The script and the region that `code` most likely means: `zh-TW` gives `Hant` and `TW`."""
+    import langcodes
+
+    try:
+        likely = langcodes.Language.get(code).maximize()
+    except ValueError:
+        return "", ""
+    return likely.script or "", likely.territory or ""
+
+
 def sentence_gap(code: str) -> str:
     """What goes between two sentences."""
     return "" if base_code(code) in _UNSPACED else " "
