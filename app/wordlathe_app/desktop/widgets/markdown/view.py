@@ -4,19 +4,30 @@ import math
 import time
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, QSizeF, Qt, QTimer, QUrl, Signal
-from PySide6.QtGui import QCursor, QTextCharFormat, QTextCursor, QTextOption, QWheelEvent
+from PySide6.QtCore import QMimeData, QSize, QSizeF, Qt, QTimer, QUrl, Signal
+from PySide6.QtGui import (
+    QCursor,
+    QDesktopServices,
+    QPaintEvent,
+    QTextCharFormat,
+    QTextCursor,
+    QTextOption,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QToolTip
 
+from wordlathe_app.desktop.bridge import Bridge, Job
 from wordlathe_app.desktop.theme import reading_font, theme
 from wordlathe_app.desktop.widgets.basics import copy_to_clipboard
+from wordlathe_app.desktop.widgets.markdown.decoration import COPY_SCHEME, paint_quote_bars, selected_text
 from wordlathe_app.desktop.widgets.text_edit import keeping_selection
 
 if TYPE_CHECKING:
-    from wordlathe_app.desktop.widgets.markdown.parsing import Chunker
+    from wordlathe_app.desktop.widgets.markdown.parsing import Chunk, Chunker
 
 _SLICE_S = 0.008
 _PLAIN_SLICE = 8000
+_TYPESETTING_POLL_MS = 10
 # Drawing waits this many times as long as it last took, so that it leaves the processor to the model.
 _REST_FACTOR, _SHORTEST_REST_MS, _LONGEST_REST_MS = 20, 30, 200
 
@@ -25,12 +36,14 @@ class GrowingText(QTextBrowser):
     drawn = Signal()
     """The document has caught up with the text."""
 
-    def __init__(self, name: str, markdown: bool) -> None:
+    def __init__(self, name: str, markdown: bool, bridge: Bridge | None = None) -> None:
+        """With a `bridge`, formulas are typeset off the main thread."""
         super().__init__(openLinks=False)
+        self._bridge = bridge
+        self._typesetting: Job | None = None
         self.setUndoRedoEnabled(False)
         self.setAccessibleName(name)
         self.setProperty("role", "bare")
-        self.setFont(reading_font())
         self.setTextInteractionFlags(
             Qt.TextInteractionFlag.TextBrowserInteraction | Qt.TextInteractionFlag.TextSelectableByKeyboard
         )
@@ -40,7 +53,7 @@ class GrowingText(QTextBrowser):
         self.document().setDocumentMargin(1)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
         self.horizontalScrollBar().rangeChanged.connect(self._refit)
-        self.anchorClicked.connect(self._copy_code)
+        self.anchorClicked.connect(self._follow_anchor)
         self._markdown = markdown
         self._text = ""
         self._timer = QTimer(self, singleShot=True)
@@ -73,9 +86,23 @@ class GrowingText(QTextBrowser):
     def wheelEvent(self, event: QWheelEvent) -> None:
         super().wheelEvent(event) if event.angleDelta().x() else event.ignore()
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self._markdown and ">" in self._text:
+            paint_quote_bars(self, event.rect())
+
+    def createMimeDataFromSelection(self) -> QMimeData:
+        """Formulas are pictures that no other program could find, so they are copied as their source."""
+        data = super().createMimeDataFromSelection()
+        if "\ufffc" in data.text():
+            data.clear()
+            data.setText(selected_text(self.textCursor()))
+        return data
+
     def _restart(self) -> None:
         self._timer.stop()
         self.document().clear()
+        self.setFont(reading_font())
         self._chunker: Chunker | None = None
         self._settled_end = self._plain_drawn = 0
         self._settled_code: list[str] = []
@@ -88,6 +115,9 @@ class GrowingText(QTextBrowser):
 
     def _draw_if_behind(self) -> None:
         if not self._is_behind:
+            return
+        if self._typesetting and not self._typesetting.ended.is_set():
+            self._timer.start(_TYPESETTING_POLL_MS)
             return
         began, cursor = time.perf_counter(), QTextCursor(self.document())
         with keeping_selection(self):
@@ -114,16 +144,32 @@ class GrowingText(QTextBrowser):
         from wordlathe_app.desktop.widgets.markdown.writer import Writer
 
         chunker = self._chunker = self._chunker or Chunker()
+        if self._sends_for_formulas(chunker.tail(self._text)):
+            return False
         cursor.setPosition(self._settled_end)
         cursor.movePosition(QTextCursor.MoveOperation.End, QTextCursor.MoveMode.KeepAnchor)
         cursor.removeSelectedText()
+        was_far_behind = chunker.is_far_behind(self._text)
         while chunk := chunker.take_settled(self._text):
             Writer(cursor, self._settled_code).write(chunk)
             self._settled_end = cursor.position()
-            if chunker.is_far_behind(self._text) and time.perf_counter() - began > _SLICE_S:
+            is_late = chunker.is_far_behind(self._text) and time.perf_counter() - began > _SLICE_S
+            if is_late or (was_far_behind and self._sends_for_formulas(chunker.tail(self._text))):
                 return False
         self._code = list(self._settled_code)
         Writer(cursor, self._code).write(chunker.tail(self._text))
+        return True
+
+    def _sends_for_formulas(self, chunk: "Chunk") -> bool:
+        from wordlathe_app.desktop.widgets.markdown.parsing import formulas_in
+        from wordlathe_app.desktop.widgets.markdown.typesetting import is_ready, outline
+
+        missing = [formula for formula in formulas_in(chunk) if not is_ready(formula)]
+        if not (missing and self._bridge):
+            return False
+        self._typesetting = self._bridge.start(
+            Job("light", lambda cancel: [outline(formula) for formula in missing if not cancel.is_set()])
+        )
         return True
 
     def _fit(self, size: QSizeF) -> None:
@@ -133,7 +179,11 @@ class GrowingText(QTextBrowser):
     def _refit(self) -> None:
         self._fit(self.document().size())
 
-    def _copy_code(self, anchor: QUrl) -> None:
+    def _follow_anchor(self, anchor: QUrl) -> None:
+        """Besides Copy, only web and mail addresses are ever made anchors."""
+        if anchor.scheme() != COPY_SCHEME:
+            QDesktopServices.openUrl(anchor)
+            return
         code = (
             self._settled_code
             if self._is_behind and len(self._settled_code) > len(self._code)
