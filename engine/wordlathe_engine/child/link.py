@@ -7,6 +7,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NoReturn
 
 from wordlathe_engine.errors import WordlatheError
@@ -17,6 +18,11 @@ class Returned:
     value: Any
 
 
+@dataclass(frozen=True)
+class Greeting:
+    pid: int
+
+
 class Link:
     """Messages to and from the parent. The process ends when the parent's end closes."""
 
@@ -24,6 +30,9 @@ class Link:
         self._input = os.fdopen(os.dup(0), "rb")
         self._output = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)  # A library's stray print must not land in the pipe.
+        # On Windows, importing NumPy hangs while another thread waits on standard input's pipe.
+        with Path(os.devnull).open("rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._sending = threading.Lock()
 
@@ -43,6 +52,7 @@ class Link:
                 os._exit(0)
 
     def run(self) -> None:
+        self.send(Greeting(os.getpid()))
         main: Callable[[Link], None] = pickle.load(self._input)
         threading.Thread(target=self._listen, daemon=True).start()
         main(self)

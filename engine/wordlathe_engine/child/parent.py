@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import IO, Any, TypeVar
 
-from wordlathe_engine.child.link import Link, Returned, call_once
+from wordlathe_engine.child.link import Greeting, Link, Returned, call_once
 from wordlathe_engine.errors import Cancelled, WordlatheError
 from wordlathe_engine.progress import Cancel, Work
 
@@ -42,6 +42,8 @@ class Child:
             start_new_session=True,  # Ctrl+C is the parent's to handle.
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
+        self.pid = self._process.pid
+        """Corrected once the child answers: a Windows virtual environment starts it through a redirector."""
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._last_words: deque[bytes] = deque(maxlen=20)
         self._readers = [
@@ -54,10 +56,6 @@ class Child:
         for reader in self._readers:
             reader.start()
         self.send(main)
-
-    @property
-    def pid(self) -> int:
-        return self._process.pid
 
     @property
     def alive(self) -> bool:
@@ -96,7 +94,10 @@ class Child:
         try:
             with stream, contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
                 while True:
-                    self._inbox.put(pickle.load(stream))
+                    if isinstance(message := pickle.load(stream), Greeting):
+                        self.pid = message.pid
+                    else:
+                        self._inbox.put(message)
         finally:
             self._inbox.put(_CLOSED)
 
