@@ -1,9 +1,11 @@
-"""Set up Wordlathe from a checkout, then run it. It needs only Python 3.11 or later.
+"""Set up Wordlathe from a checkout, then run it. It needs only Python.
 
 python3 start.py             open the window
 python3 start.py test [...]  run the tests; further arguments go to pytest
 python3 start.py COMMAND     run a `wordlathe` command, such as `generate`
 """
+
+from __future__ import annotations  # So that an old Python gets as far as finding a newer one.
 
 import ctypes
 import hashlib
@@ -17,6 +19,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+# Later releases have no wheels of our libraries yet, and pip would try to compile them.
+VERSIONS = ("3.14", "3.13", "3.12", "3.11")
 
 # What Qt's wheel expects of a Linux system, and the Debian package of each.
 QT_LIBRARIES = {
@@ -37,17 +41,43 @@ QT_LIBRARIES = {
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("Wordlathe needs Python 3.11 or later.")
+    running = "{}.{}".format(*sys.version_info)
+    if running not in VERSIONS:
+        return run([*find_python(running), str(ROOT / "start.py"), *arguments])
     is_test = arguments[:1] == ["test"]
     if sys.platform == "linux":
         install_system_packages(needs_qt=is_test or not arguments)
     install_project(".[dev]" if is_test else ".")
     command = ["pytest", *arguments[1:]] if is_test else ["wordlathe_app", *arguments]
+    return run([str(PYTHON), "-m", *command], ROOT if is_test else None)
+
+
+def run(command: list[str], folder: Path | None = None) -> int:
     try:
-        return subprocess.call([PYTHON, "-m", *command], cwd=ROOT if is_test else None)
+        return subprocess.call(command, cwd=folder)
     except KeyboardInterrupt:
         return 130
+
+
+def find_python(running: str) -> list[str]:
+    """The command of a supported Python: the one that .venv has, or else the newest."""
+    named = ([[f"python{version}"], ["py", f"-{version}"]] for version in VERSIONS)
+    for command in [[str(PYTHON)], *(command for both in named for command in both)]:
+        if is_supported(command):
+            return command
+    sys.exit(
+        f"Wordlathe needs Python {VERSIONS[-1]} to {VERSIONS[0]}, and this is {running}. "
+        "Install one of those beside it, then run this again."
+    )
+
+
+def is_supported(python: list[str]) -> bool:
+    question = "import sys; print('%d.%d' % sys.version_info[:2])"
+    try:
+        answer = subprocess.run([*python, "-c", question], capture_output=True, text=True)
+    except OSError:
+        return False
+    return answer.stdout.strip() in VERSIONS
 
 
 def install_system_packages(needs_qt: bool) -> None:
@@ -80,8 +110,8 @@ def install_project(target: str) -> None:
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest() + target
     if stamp.exists() and stamp.read_text().startswith(wanted):  # ".[dev]" covers ".".
         return
-    if not PYTHON.exists():
-        step("Creating .venv", sys.executable, "-m", "venv", str(ENVIRONMENT))
+    if not is_supported([str(PYTHON)]):
+        step("Creating .venv", sys.executable, "-m", "venv", "--clear", str(ENVIRONMENT))
     step(
         "Installing Wordlathe and its libraries", str(PYTHON), "-m", "pip", "install", "--quiet", "-e", target
     )
