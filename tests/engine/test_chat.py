@@ -31,6 +31,15 @@ def test_exactly_one_bos(smol, monkeypatch):
         assert ids[0] == 1 and ids.count(1) == 1
 
 
+@pytest.mark.parametrize("static", ["Q: ", "Q: Wh", "Q:", "<|im_start|>"])
+def test_a_static_prompt_gives_the_ids_of_the_joined_text(smol, static):
+    for prompt, template in (("Where is Oslo?", ""), ([Message("user", "Oslo?")], "Where " + PLAIN)):
+        built = prompt_for(smol.loaded, prompt, template, static_prompt=static)
+        assert built.text.startswith(static + "Where")
+        assert built.ids == smol.loaded.text.source.encode(built.text)
+        assert static.startswith(smol.loaded.text.source.decode(built.ids[: built.static_length]))
+
+
 def test_a_reply_stops_at_an_end_of_turn_that_is_not_the_eos(smol, monkeypatch):
     monkeypatch.setattr(smol, "loaded", changed(smol.loaded, end_ids=[0]))
     output = smol.run(

@@ -9,6 +9,7 @@ from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.text.limits import check_prompt
 from wordlathe_engine.text.message import Message
+from wordlathe_engine.text.sequences import shared_length
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 
@@ -17,7 +18,7 @@ class Prompt:
     text: str
     ids: list[int]
     static_length: int = 0
-    """How many of `ids` are the user's static prompt."""
+    """How many of `ids` lie wholly in the user's static prompt. The next may span the join."""
     target_start: list[int] = field(default_factory=list)
     """What an encoder-decoder model has already written, or must write first."""
     end_ids: list[int] = field(default_factory=list)
@@ -34,15 +35,17 @@ def build_prompt(loaded: LoadedModel, request: Request, values: Values) -> Promp
     parts = [request.prompt] if isinstance(request.prompt, str) else [turn.content for turn in request.prompt]
     check_prompt(parts[-1] if parts else "", *parts[:1], values["static_prompt"])
     source = loaded.text.source
-    static = source.frame(source.encode(values["static_prompt"])) if values["static_prompt"] else []
+    static = values["static_prompt"]
+    static_ids = source.frame(source.encode(static)) if static else []
     continued = _continued_ids(loaded, request.continued)
-    besides = len(static) + len(continued) if loaded.is_decoder else loaded.text.implicit_source_tokens
+    besides = len(continued) if loaded.is_decoder else loaded.text.implicit_source_tokens
 
     if isinstance(request.prompt, str):
-        prompt = Prompt(
-            request.prompt,
-            source.frame(_checked_ids(source, request.prompt_ids) or source.encode(request.prompt)),
-        )
+        if given := _checked_ids(source, request.prompt_ids):
+            ids = static_ids + source.frame(given)[len(source.opening) :] if static else given
+        else:
+            ids = source.encode(source.joined(static, request.prompt))
+        prompt = Prompt(static + request.prompt, source.frame(ids))
     else:
         prompt = _chat_prompt(loaded, request, request.prompt, values, besides)
     if len(prompt.ids) <= len(source.frame([])) and not (loaded.is_decoder and any(parts)):
@@ -50,13 +53,12 @@ def build_prompt(loaded: LoadedModel, request: Request, values: Values) -> Promp
     prompt = replace(_note_unreadable(loaded, prompt), keeps_log_probs=request.keeps_log_probs)
 
     if loaded.is_decoder:
-        own = (
-            prompt.ids[len(source.opening) :]
-            if static and source.frame(prompt.ids) == prompt.ids
-            else prompt.ids
+        prompt = replace(
+            prompt,
+            text=prompt.text + _added_text(loaded, prompt.ids, continued),
+            ids=prompt.ids + continued,
+            static_length=shared_length(static_ids, prompt.ids[:-1]),
         )
-        text = values["static_prompt"] + prompt.text + _added_text(loaded, prompt.ids, continued)
-        prompt = replace(prompt, text=text, ids=static + own + continued, static_length=len(static))
         length = len(prompt.ids) + 1  # With room for one new token.
     else:
         prompt = replace(
@@ -79,7 +81,7 @@ def _chat_prompt(
     from wordlathe_engine.text.chat_fit import fit_chat
     from wordlathe_engine.text.chat_template import ChatTemplate
 
-    template = ChatTemplate(loaded.text, request.chat_template)
+    template = ChatTemplate(loaded.text, request.chat_template, values["static_prompt"])
     reply_room = min(values["max_length"], loaded.context_length // 4) if loaded.is_decoder else 0
     text, ids, left_out = fit_chat(
         template, loaded.text.source, messages, loaded.context_length - besides, reply_room

@@ -32,8 +32,8 @@ _PROBE = "wordlathe probe"
 
 
 class ChatTemplate:
-    def __init__(self, profile: TextProfile, override: str = "") -> None:
-        self._profile = profile
+    def __init__(self, profile: TextProfile, override: str = "", static_prompt: str = "") -> None:
+        self._profile, self._static_prompt = profile, static_prompt
         self.is_fallback = not (override.strip() or profile.chat_template)
         self._sandbox = _Sandbox()
         try:
@@ -75,14 +75,15 @@ class ChatTemplate:
             Message(role, tokenizer.marker_pattern.sub(lambda m: m[0][0] + _GUARD + m[0][1:], content))
             for role, content in self._fold_system(messages)
         ]
-        text = self._render(guarded, True)
+        rendered = self._render(guarded, True)
+        text = tokenizer.joined(self._static_prompt, rendered)
         if guarded == self._fold_system(messages):
             ids = tokenizer.encode(text)
         else:
             ids = tokenizer.encode_around_markers(text, lambda part: part.replace(_GUARD, ""))
-            text = text.replace(_GUARD, "")
         # A model's own template writes every marker it needs, BOS included.
-        return text, tokenizer.frame(ids) if self.is_fallback else ids
+        ids = tokenizer.frame(ids) if self.is_fallback or self._static_prompt else ids
+        return self._static_prompt + rendered.replace(_GUARD, ""), ids
 
     def _fold_system(self, messages: Sequence[Message]) -> list[Message]:
         if len(messages) < 2 or messages[0].role != "system" or self.takes_system_role:

@@ -7,6 +7,9 @@ from functools import cached_property
 
 
 class Tokenizer(ABC):
+    decodes_locally = True
+    """Whether a token's text depends on nothing before the previous character."""
+
     def __init__(self, pieces: list[str], specials: dict[str, int], unknown_id: int | None) -> None:
         self.pieces = pieces
         self.specials = specials
@@ -52,6 +55,10 @@ class Tokenizer(ABC):
         opening = [] if ids[: len(self.opening)] == self.opening else self.opening
         closing = [] if self.closing and ids[-len(self.closing) :] == self.closing else self.closing
         return opening + ids + closing
+
+    def joined(self, before: str, text: str) -> str:
+        """`text` loses an opening that it spells out, since `frame` puts that before both."""
+        return before + text.removeprefix("".join(self.pieces[t] for t in self.opening)) if before else text
 
     def spellings(self, text: str) -> list[list[int]]:
         """The usual tokens for `text`: as a new word, and joined to what comes before it."""
