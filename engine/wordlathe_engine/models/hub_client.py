@@ -10,11 +10,12 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 
 import httpx2
-from huggingface_hub import HfApi, constants, errors, get_session, hf_hub_url
+from huggingface_hub import HfApi, constants, errors, get_session, hf_hub_url, set_client_factory
 from huggingface_hub.utils._headers import build_hf_headers
 from huggingface_hub.utils._http import hf_raise_for_status, parse_ratelimit_headers
 
 from wordlathe_engine.models.hub import HubError
+from wordlathe_engine.models.hub_proxy import ProxyFailed, UnusableProxy, make_client
 from wordlathe_engine.progress import Progress, Report
 from wordlathe_engine.version import __version__
 
@@ -23,7 +24,9 @@ T = TypeVar("T")
 TIMEOUT_S = constants.HF_HUB_DOWNLOAD_TIMEOUT
 _PAUSES_S = (0.25, 1.0, 3.0)
 _LONGEST_WAIT_S = 60
-_SIGN_IN = "sign in with `hf auth login` or set HF_TOKEN"
+_SIGN_IN = "sign in under File > Settings, with `hf auth login` or by setting HF_TOKEN"
+
+set_client_factory(make_client)
 
 
 def api() -> HfApi:
@@ -75,7 +78,7 @@ def _status(error: Exception) -> int | None:
 def _may_pass(error: Exception) -> bool:
     if (status := _status(error)) is not None:
         return status in (408, 429) or status >= 500
-    return not isinstance(error, httpx2.LocalProtocolError | httpx2.UnsupportedProtocol)
+    return not isinstance(error, httpx2.LocalProtocolError | httpx2.UnsupportedProtocol | UnusableProxy)
 
 
 def _asked_wait(error: Exception) -> int:
@@ -119,6 +122,16 @@ def _explain(name: str, error: Exception) -> HubError:
         return HubError(f"{host} answered with error {status} for {name}.", "Try again later.")
     if isinstance(error, httpx2.LocalProtocolError | UnicodeEncodeError):
         return HubError("The Hugging Face token holds characters that cannot be sent.", f"Please {_SIGN_IN}.")
+    if isinstance(error, UnusableProxy):
+        return HubError(
+            f"Cannot fetch {name}: {error.proxy} is not an HTTP or SOCKS5 proxy.",
+            "Give its address as http://HOST:PORT or socks5://HOST:PORT, or unset it.",
+        )
+    if isinstance(error, ProxyFailed):
+        return HubError(
+            f"Cannot fetch {name}: the connection to {host} through {error.proxy} failed.",
+            "Check that the proxy is running, and its password and certificates; a download resumes.",
+        )
     if isinstance(error, httpx2.TransportError):
         what = "timed out" if isinstance(error, httpx2.TimeoutException) else "failed"
         return HubError(
