@@ -74,7 +74,9 @@ def run(args: argparse.Namespace) -> None:
             nothing = "Nothing to free: Wordlathe holds no original download of this model."
             _answer(args, {"freed_bytes": freed}, f"Freed {format_bytes(freed)}." if freed else nothing)
         case "remove":
-            freed = library.remove(args.model)
+            left, freed = library.left_by_removal(args.model), library.remove(args.model)
+            if left:
+                notify(left)
             _answer(args, {"freed_bytes": freed}, f"Removed {args.model} and freed {format_bytes(freed)}.")
 
 

@@ -1,4 +1,4 @@
-"""Argos Translate packages: a zip of a CTranslate2 model, a SentencePiece model and metadata.json."""
+"""Argos Translate packages: a zip of a CTranslate2 model, its tokenizer and metadata.json."""
 
 import contextlib
 import lzma
@@ -10,7 +10,13 @@ from pathlib import Path
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models.ready_made import HEAD_BYTES, kind_from_head
 from wordlathe_engine.models.sizes import format_bytes
-from wordlathe_engine.models.source import CTRANSLATE2_FILES, Source, local_file, needed_files
+from wordlathe_engine.models.source import (
+    CTRANSLATE2_FILES,
+    Source,
+    local_file,
+    require_tokenizer,
+    weight_files,
+)
 from wordlathe_engine.progress import Progress, Report
 
 LARGEST_WEIGHTS = 8_000_000_000
@@ -66,9 +72,11 @@ def _members(package: Path, archive: zipfile.ZipFile) -> dict[str, zipfile.ZipIn
             "Choose a package from the Argos Translate index.",
         )
     places = {name: f"{roots[0]}model/{name}" for name in CTRANSLATE2_FILES}
-    places |= {name: f"{roots[0]}{name}" for name in ("sentencepiece.model", "metadata.json")}
+    places |= {name: f"{roots[0]}{name}" for name in ("sentencepiece.model", "bpe.model", "metadata.json")}
     members = {name: packed[place] for name, place in places.items() if place in packed}
-    needed_files(str(package), members, lambda _: None)
+    weight_files(str(package), members, lambda _: None)
+    if "bpe.model" not in members:
+        require_tokenizer(str(package), members)
     for name, member in members.items():
         limit = LARGEST_WEIGHTS if name == "model.bin" else LARGEST_OTHER_FILE
         if member.file_size > limit:

@@ -5,8 +5,10 @@ import json
 import os
 import shutil
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
+from wordlathe_engine import records
 from wordlathe_engine.child import run_in_child
 from wordlathe_engine.errors import Cancelled
 from wordlathe_engine.files import read_optional_object
@@ -27,6 +29,15 @@ GENERATION_KEYS = (
     *("num_beams", "length_penalty", "early_stopping", "repetition_penalty", "no_repeat_ngram_size"),
 )
 _CHUNK = 16 << 20
+
+
+@dataclass(frozen=True)
+class _Package:
+    """What is used of an Argos package's metadata.json."""
+
+    from_code: str | None = None
+    to_code: str | None = None
+    target_prefix: str | None = None
 
 
 def convert_checkpoint(shelf: Shelf, source: Source, precision: Precision, cancel: Cancel) -> Work[Build]:
@@ -65,7 +76,8 @@ def adopt_ready_made(shelf: Shelf, source: Source, cancel: Cancel) -> Work[tuple
             yield from _place(source.files, folder, cancel, symbolic=False)
         sizes = _seal(folder)
     model = inspect_folder(folder)
-    package = read_optional_object(folder / "metadata.json") if source.layout == "argos" else {}
+    metadata = read_optional_object(folder / "metadata.json") if source.layout == "argos" else {}
+    package = records.convert(metadata, _Package, f"metadata.json in {source.name}", "Download it again.")
     return model.precision, Build(
         str(folder) if source.in_place else folder.name,
         None,
@@ -74,9 +86,9 @@ def adopt_ready_made(shelf: Shelf, source: Source, cancel: Cancel) -> Work[tuple
         model.context_length,
         model.cache_bytes_per_token,
         model.float16_safe,
-        package.get("from_code"),
-        package.get("to_code"),
-        package.get("target_prefix") or "",
+        package.from_code,
+        package.to_code,
+        package.target_prefix or "",
     )
 
 

@@ -7,13 +7,14 @@ here, over the library's session, into a folder of our own. Whatever is in that 
 import hashlib
 import os
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import httpx2
 
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.models.hub import download_path, not_here, partial_path
+from wordlathe_engine.models.hub import HubError, download_path, not_here, partial_path
 from wordlathe_engine.models.hub_client import explained, open_file, persist
 from wordlathe_engine.models.hub_lookup import CHECKSUM, cache_folder
 from wordlathe_engine.models.source import Source, SourceFile, has_size
@@ -42,19 +43,29 @@ def download(source: Source, folder: Path, fetch: bool, report: Report) -> Sourc
     report(Progress("Verifying"))
     files = {file.name: file for file in source.files if file.on_disk and _is_intact(Path(file.path), file)}
     missing = [file for file in source.files if file.name not in files]
-    if missing and not fetch:
-        raise not_here(source.name)
-    done, total = 0, sum(file.size for file in missing)
-    for file in missing:
+    damaged = [file.name for file in missing if file.on_disk]
+    try:
+        if missing and not fetch:
+            raise not_here(source.name)
+        files |= {file.name: file for file in _fetch(source, missing, folder, report)}
+    except HubError as error:
+        cause = f"The copy of {', '.join(damaged)} is damaged. {error.cause}" if damaged else error.cause
+        raise HubError(cause, error.next_step) from None
+    return replace(source, files=tuple(files[file.name] for file in source.files))
+
+
+def _fetch(source: Source, files: list[SourceFile], folder: Path, report: Report) -> Iterator[SourceFile]:
+    done, total = 0, sum(file.size for file in files)
+    for file in files:
         target = download_path(folder, source, file)
         before = Progress("Downloading", done, total, "bytes")
         with explained(source.name):
             folder.mkdir(exist_ok=True)
+            target.unlink(missing_ok=True)  # A damaged copy, whose room is needed.
             _Transfer(source, file, partial_path(target), before, report).run()
             partial_path(target).replace(target)
-        files[file.name] = replace(file, path=str(target))
+        yield replace(file, path=str(target))
         done += file.size
-    return replace(source, files=tuple(files[file.name] for file in source.files))
 
 
 class _Transfer:

@@ -92,7 +92,7 @@ class Installer:
         """`source` is the manifest's, with the latest word on where its files are."""
         self._shelf, self._manifest = shelf, manifest
         self._fetch, self._cancel = fetch, cancel
-        self._verified = source.repository is None or bool(manifest.builds and manifest.source.on_disk)
+        self._verified = source.repository is None  # A kept download may have been damaged since.
         self._source = manifest.source if self._verified else hub.with_downloads(source, shelf.download)
 
     def install(self, wanted: Precision | None) -> Work[Model]:
@@ -187,7 +187,7 @@ class Installer:
             shelf.write(self._manifest)
         if not self._verified:
             self._source = yield from hub.download(source, shelf.download, self._fetch, self._cancel)
-            self._manifest.source = self._source
+            self._manifest.source, self._verified = self._source, True
 
 
 def require_checkable(source: Source) -> None:

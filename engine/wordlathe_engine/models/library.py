@@ -15,7 +15,7 @@ from wordlathe_engine.models.manifest import Manifest, Verdict
 from wordlathe_engine.models.model import Model, ModelKind, Precision
 from wordlathe_engine.models.plan import Plan, make_plan
 from wordlathe_engine.models.reference import ARGOS_SUFFIX, HubReference, Reference, parse_reference
-from wordlathe_engine.models.shelf import Shelf, sweep_library
+from wordlathe_engine.models.shelf import Shelf, freeable_bytes, sweep_library
 from wordlathe_engine.models.sizes import folder_bytes
 from wordlathe_engine.models.source import Source, folder_source
 from wordlathe_engine.progress import Cancel, Work
@@ -35,11 +35,15 @@ class InstalledModel:
     """What Auto uses. None until that has been decided."""
     note: str
     context_length: int | None
+    parameters: int | None
+    """None for a model that came in CTranslate2 format."""
     licence: str | None
     disk_bytes: int
-    """Everything the app keeps for this model, which `remove` gives back."""
+    """Everything the app keeps for this model, behind links too."""
+    freeable_bytes: int
+    """The part of that which `remove` gives back."""
     original_bytes: int
-    """The part of that which `free_original` gives back."""
+    """The part which `free_original` gives back."""
     quality: Verdict | None
     is_ready_made: bool
     """It came in CTranslate2 format, so there are no source weights to check it against."""
@@ -137,6 +141,12 @@ class Library:
         with _disk_errors():
             shelf = self._existing(name)
             return _discard(name, shelf, shelf.folder)
+
+    def left_by_removal(self, name: str) -> str:
+        """A sentence on the files that `remove` would leave behind links. Usually empty."""
+        with _disk_errors():
+            places = ", ".join(map(str, self._existing(name).linked_places()))
+        return f"Only the link to {places} is removed; the files there stay." if places else ""
 
     def free_original(self, name: str) -> int:
         """Delete the download but keep the converted model, and return the bytes freed."""
@@ -245,9 +255,11 @@ def _describe(shelf: Shelf) -> InstalledModel | None:
         manifest.auto,
         manifest.note,
         build.context_length,
+        source.parameters if source.layout == "safetensors" else None,
         source.licence,
         folder_bytes(shelf.folder),
-        folder_bytes(shelf.download),
+        freeable_bytes(shelf.folder),
+        freeable_bytes(shelf.download),
         manifest.quality,
         source.layout != "safetensors",
         source.on_disk,
@@ -256,15 +268,13 @@ def _describe(shelf: Shelf) -> InstalledModel | None:
 
 def _discard(name: str, shelf: Shelf, folder: Path) -> int:
     with shelf.lock_now(name):
-        freed = folder_bytes(folder)
         try:
-            shelf.discard(folder)
+            return shelf.discard(folder)
         except PermissionError as error:
             raise WordlatheError(
                 f"The files of {name} are in use or read-only.",
                 f"Unload the model, close programs that have {folder} open, and try again.",
             ) from error
-    return freed
 
 
 def _not_installed(name: str) -> WordlatheError:

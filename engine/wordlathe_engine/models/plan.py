@@ -23,6 +23,7 @@ class Plan:
     disk_bytes: int
     """The most that installing adds to the disk, the download included."""
     memory_bytes: int
+    """To run it, or to convert it where that takes more."""
     fits_disk: bool
     fits_memory: bool
     installed: bool
@@ -86,6 +87,7 @@ def make_plan(shelf: Shelf, source: Source, precision: Precision | None, install
         builds = [foreseen[0]] if foreseen else ["int8", "source"]
     download = 0 if installed else hub.bytes_to_fetch(source, shelf.download)
     disk = 0 if installed else download + sum(build_bytes(source, build) for build in builds)
+    peak: Precision = "source" if not installed and _converts_in_float32(source) else builds[0]
     return Plan(
         source.name,
         source.revision,
@@ -94,19 +96,24 @@ def make_plan(shelf: Shelf, source: Source, precision: Precision | None, install
         source.licence,
         download,
         disk,
-        sizes.memory_needed(source.parameters, builds[0]),
+        sizes.memory_needed(source.parameters, peak),
         disk <= sizes.free_disk(shelf.folder),
-        sizes.fits(source.parameters, builds[0]),
+        sizes.fits(source.parameters, peak),
         installed,
     )
 
 
+def _converts_in_float32(source: Source) -> bool:
+    return source.layout == "safetensors" and describe(source.config).converts_in_float32
+
+
 def require_memory(source: Source) -> None:
     """Refuses only the hopeless: even on its way to a GPU, a model passes through main memory at int8."""
-    if source.parameters > (memory := sizes.total_memory()):
-        needed = sizes.format_bytes(sizes.memory_needed(source.parameters))
+    is_wide = _converts_in_float32(source)
+    if source.parameters * (4 if is_wide else 1) > (memory := sizes.total_memory()):
+        needed = sizes.format_bytes(sizes.memory_needed(source.parameters, "source" if is_wide else "int8"))
         raise WordlatheError(
-            f"{source.name} needs about {needed} of memory, "
+            f"{source.name} needs about {needed} of memory{' to be converted' if is_wide else ''}, "
             f"and this computer has {sizes.format_bytes(memory)}.",
             "Choose a smaller model; `wordlathe models catalogue` shows which fit.",
         )

@@ -14,13 +14,21 @@ import os
 import re
 import secrets
 import shutil
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wordlathe_engine.errors import Cancelled, WordlatheError
-from wordlathe_engine.models.manifest import Build, Manifest, NewerFormat, read_manifest, write_manifest
+from wordlathe_engine.models.manifest import (
+    DOWNLOAD,
+    Build,
+    Manifest,
+    NewerFormat,
+    read_manifest,
+    write_manifest,
+)
 from wordlathe_engine.models.model import Precision
 from wordlathe_engine.models.source import has_size
 from wordlathe_engine.progress import Cancel, Progress, Work
@@ -29,13 +37,14 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 _SHELF_NAME = re.compile(r"[a-z0-9-]*-[0-9a-f]{12}")
+_TRASH = "trash-" + "[0-9a-f]" * 8
 _LOCK_POLL_S = 0.05
 
 
 class Shelf:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.download = folder / "download"
+        self.download = folder / DOWNLOAD
 
     @classmethod
     def for_name(cls, library: Path, name: str) -> "Shelf":
@@ -108,11 +117,17 @@ class Shelf:
             with self._held(lock):
                 pass
 
-    def discard(self, folder: Path) -> None:
-        """Renaming first makes it all or nothing: Windows refuses while a file inside is open."""
-        trash = self.folder.parent / f"trash-{secrets.token_hex(4)}"
-        folder.rename(trash)
-        shutil.rmtree(trash, ignore_errors=True)
+    def linked_places(self) -> list[Path]:
+        """Where the user has moved this folder or its parts, leaving a link. Removing leaves those alone."""
+        entries = [self.folder] if _is_link(self.folder) else sorted(self.folder.glob("*"))
+        return [path.resolve() for path in entries if _is_link(path) and path.exists()]
+
+    def discard(self, folder: Path) -> int:
+        """Returns the bytes freed. Renaming makes it all or nothing: Windows refuses while a file is open."""
+        held = freeable_bytes(folder)
+        trash = folder.rename(folder.with_name(f"trash-{secrets.token_hex(4)}"))
+        _delete(trash)
+        return held - freeable_bytes(trash)
 
     @contextlib.contextmanager
     def _held(self, lock: "BaseFileLock") -> Iterator[None]:
@@ -124,7 +139,7 @@ class Shelf:
 
     def _sweep(self) -> None:
         for folder in self._rubbish():
-            shutil.rmtree(folder, ignore_errors=True)  # One still open on Windows goes next time.
+            _delete(folder)  # One still open on Windows goes next time.
 
     def _rubbish(self) -> list[Path]:
         """What interrupted or superseded work left behind, or work in progress has yet to publish."""
@@ -133,11 +148,46 @@ class Shelf:
         named = {build.folder for build in manifest.builds.values()}
         if not named and not any(self.download.glob("*")):
             return [self.folder]
-        return [folder for folder in self.folder.glob("build-*") if folder.name not in named]
+        unnamed = [folder for folder in self.folder.glob("build-*") if folder.name not in named]
+        return unnamed + list(self.folder.glob(_TRASH))
 
 
 def sweep_library(library: Path) -> None:
-    for trash in library.glob("trash-" + "[0-9a-f]" * 8):
-        shutil.rmtree(trash, ignore_errors=True)
+    for trash in library.glob(_TRASH):
+        _delete(trash)
     for shelf in Shelf.all_in(library):
         shelf.sweep_if_idle()
+
+
+def freeable_bytes(folder: Path) -> int:
+    """What deleting it gives back: nothing behind a link, and no file that has another name elsewhere."""
+    files = list(_file_statuses(folder))
+    names = Counter(file.st_ino for file in files)
+    return sum({file.st_ino: file.st_size for file in files if file.st_nlink <= names[file.st_ino]}.values())
+
+
+def _file_statuses(path: Path) -> Iterator[os.stat_result]:
+    if _is_link(path):
+        return
+    with contextlib.suppress(OSError):  # It is gone, or another process is tidying up.
+        if not path.is_dir():
+            yield path.stat()
+            return
+        for entry in path.iterdir():
+            yield from _file_statuses(entry)
+
+
+def _is_link(path: Path) -> bool:
+    """Unlike `is_symlink`, true of a Windows junction too."""
+    try:
+        return bool(path.readlink())
+    except (OSError, ValueError):
+        return False
+
+
+def _delete(folder: Path) -> None:
+    if _is_link(folder):
+        with contextlib.suppress(OSError):
+            folder.unlink()
+    else:
+        shutil.rmtree(folder, ignore_errors=True)

@@ -6,11 +6,14 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
+
+from msgspec import Meta
 
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.files import read_optional_object
 from wordlathe_engine.models.model import ModelKind
+from wordlathe_engine.records import Count
 
 Layout: TypeAlias = Literal["safetensors", "ctranslate2", "argos"]
 
@@ -46,7 +49,7 @@ _LARGEST_HEADER = 100_000_000
 @dataclass(frozen=True)
 class SourceFile:
     name: str
-    size: int
+    size: Count
     stamp: str
     """The Hub's checksum or a local file's time of change: it differs when the content does."""
     path: str = ""
@@ -61,8 +64,8 @@ class SourceFile:
 class Source:
     name: str
     layout: Layout
-    files: tuple[SourceFile, ...]
-    parameters: int
+    files: Annotated[tuple[SourceFile, ...], Meta(min_length=1)]
+    parameters: Count
     """Where it cannot be counted (CTranslate2 format), the size of the weights in bytes."""
     config: dict[str, Any] = field(default_factory=dict)
     repository: str | None = None
@@ -96,6 +99,13 @@ def has_size(path: Path, size: int) -> bool:
 
 def needed_files(name: str, present: Collection[str], read: Callable[[str], Any]) -> tuple[Layout, list[str]]:
     """Choose among the `present` files, or refuse the model. `read` gives a JSON file's content."""
+    layout, wanted = weight_files(name, present, read)
+    require_tokenizer(name, present)
+    return layout, wanted + [file for file in TOKENIZER_FILES if file in present]
+
+
+def weight_files(name: str, present: Collection[str], read: Callable[[str], Any]) -> tuple[Layout, list[str]]:
+    """`needed_files`, less the tokenizer's."""
     layout: Layout = "safetensors"
     if "model.bin" in present and any(vocabulary in present for vocabulary in VOCABULARIES):
         layout, wanted = "ctranslate2", [file for file in CTRANSLATE2_FILES if file in present]
@@ -111,8 +121,7 @@ def needed_files(name: str, present: Collection[str], read: Callable[[str], Any]
             wanted += [SHARD_INDEX, *_shards(name, read(SHARD_INDEX), present)]
         if "tokenizer.json" not in present and "vocab.json" in present:
             wanted.append("vocab.json")  # Marian and M2M100 number their pieces here.
-    require_tokenizer(name, present)
-    return layout, wanted + [file for file in TOKENIZER_FILES if file in present]
+    return layout, wanted
 
 
 def has_safetensors(present: Collection[str]) -> bool:

@@ -12,6 +12,7 @@ from wordlathe_engine.text.tokenizer import Tokenizer
 from wordlathe_engine.text.vocabulary import Side, read_tokenizer_settings, read_vocabulary, token_text
 
 _SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.model", "sentencepiece.bpe.model")
+_MOSES_CODES = "bpe.model"
 _MARKER_ROLES = ("bos_token", "eos_token", "unk_token", "pad_token")
 
 
@@ -40,9 +41,9 @@ def read_profile(model: Model) -> TextProfile:
     )
     config = read_tokenizer_settings(folder)
     markers = {role: token_text(config.get(role) or native.get(role)) for role in _MARKER_ROLES}
-    source = _read_tokenizer(folder, "source", config)
-    shared = not (folder / "target.spm").exists() and not any(folder.glob("target_vocabulary.*"))
-    target = source if shared else _read_tokenizer(folder, "target", config)
+    source = _read_tokenizer(model, "source", config)
+    shared = not any(any(folder.glob(name)) for name in ("target.spm", "target_vocabulary.*", _MOSES_CODES))
+    target = source if shared else _read_tokenizer(model, "target", config)
     _settle_frame(source, model, config, native, markers)
 
     def in_vocabulary(ids: object) -> list[int]:
@@ -80,8 +81,8 @@ def open_tokenizer(path: Path, pieces: list[str], markers: Iterable[str]) -> Tok
     return SentencePieceTokenizer(path, pieces, markers)
 
 
-def _read_tokenizer(folder: Path, side: Side, config: dict[str, Any]) -> Tokenizer:
-    names = (f"{side}.spm", "tokenizer.json", *_SENTENCEPIECE_FILES)
+def _read_tokenizer(model: Model, side: Side, config: dict[str, Any]) -> Tokenizer:
+    folder, names = model.folder, (f"{side}.spm", "tokenizer.json", *_SENTENCEPIECE_FILES, _MOSES_CODES)
     path = next((folder / name for name in names if (folder / name).exists()), None)
     if path is None:
         raise WordlatheError(
@@ -89,6 +90,11 @@ def _read_tokenizer(folder: Path, side: Side, config: dict[str, Any]) -> Tokeniz
         )
     pieces = read_vocabulary(folder, side)
     try:
+        if path.name == _MOSES_CODES:
+            from wordlathe_engine.text.moses_tokenizer import MosesBpeTokenizer
+
+            language = model.source_language if side == "source" else model.target_language
+            return MosesBpeTokenizer(path, pieces, language or "en")
         return open_tokenizer(path, pieces, _declared_markers(config))
     except (ValueError, RuntimeError, OSError) as error:
         raise WordlatheError(

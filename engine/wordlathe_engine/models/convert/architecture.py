@@ -38,6 +38,8 @@ class Architecture:
     """Why Auto uses the source weights. Empty when int8 is a safe default for this architecture."""
     int8_proven: bool = False
     """Whether real weights of this family and shape were measured to keep perplexity within 2% at int8."""
+    converts_in_float32: bool = False
+    """The fallback converter holds the whole model in float32, whatever it writes."""
 
 
 def describe(config: dict[str, Any]) -> Architecture:
@@ -53,6 +55,7 @@ def describe(config: dict[str, Any]) -> Architecture:
             cache_bytes_per_token=0,
             float16_safe=False,
             int8_note=f"Plain int8 can damage a model, and there is no conditioning for {family}.",
+            converts_in_float32=True,
         )
     decoder = blueprint.decoder
     tokens, width = decoder.embeddings.shape

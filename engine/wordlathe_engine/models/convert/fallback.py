@@ -11,6 +11,7 @@ from pathlib import Path
 
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models.convert.config import Config
+from wordlathe_engine.models.convert.families import READERS
 from wordlathe_engine.models.model import ModelKind, Precision
 from wordlathe_engine.paths import home
 
@@ -43,9 +44,13 @@ _PROGRAM = """
 import os, sys, threading
 
 source, output, precision = sys.argv[1:]
-threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()  # End with the parent.
+parent = os.dup(0)
+os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # On Windows, NumPy's import hangs while standard input is read.
+threading.Thread(target=lambda: (os.read(parent, 1), os._exit(1)), daemon=True).start()
 
 import ctranslate2, numpy, torch
+
+torch.set_grad_enabled(False)  # A result that keeps its graph keeps the whole model in memory.
 
 class Converter(ctranslate2.converters.TransformersConverter):
     expected = None
@@ -85,9 +90,11 @@ def kind_of(config: Config) -> ModelKind:
     """Refuses a model that cannot be converted here and now."""
     family = config.text("model_type")
     if family not in KINDS:
+        has_experts = any(map(config.has, ("num_experts", "num_local_experts", "n_routed_experts")))
+        why = ": it is a mixture of experts, and only dense models run here" if has_experts else ""
         raise WordlatheError(
-            f"The architecture “{family}” is not supported.",
-            "Choose a Llama, Mistral, Qwen, Gemma, Phi-3, GPT-2, T5, BART, Marian, M2M100 or NLLB model.",
+            f"The architecture “{family}” is not supported{why}.",
+            f"Choose a model from the catalogue, or one whose model_type is one of: {', '.join(READERS)}.",
         )
     if not (python := converter_python()).is_file():
         raise WordlatheError(
