@@ -65,7 +65,7 @@ def load_a_folder(app, folder):
 
 def test_a_model_from_its_check_to_its_removal(app, hub, publish):
     publish("acme/tiny")
-    assert ("No model yet" in text_of(app.page), hub.requests) == (True, [])
+    assert (app.page.catalogue.isVisible(), hub.requests) == (True, [])
     find(app, f"{hub.url}/acme/tiny")
     app.settle()
     assert "Licence: mit" in text_of(app.page.transfers)

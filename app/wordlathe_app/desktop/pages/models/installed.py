@@ -6,7 +6,8 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from wordlathe_app.desktop.bridge import Job, Lane
+from wordlathe_app.desktop.bridge import Lane
+from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.models.cards import Card, detail, facts, fill
 from wordlathe_app.desktop.widgets.banner import Banner
@@ -24,7 +25,6 @@ from wordlathe_app.desktop.widgets.basics import (
 from wordlathe_app.desktop.widgets.dialogs import dialog
 from wordlathe_app.desktop.widgets.empty_state import EmptyState
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.errors import Cancelled, WordlatheError
 from wordlathe_engine.models.convert import Quality
 from wordlathe_engine.models.library import InstalledModel
 from wordlathe_engine.models.sizes import format_bytes
@@ -94,7 +94,10 @@ class Installed(QWidget):
         self._workbench, self._models = workbench, workbench.models
         self._library = workbench.models.engine.library
         self._measured: list[Measured] = []
-        self.job: Job | None = None
+        self.job = JobSlot(workbench, self)
+        self._on_stopped: Action = lambda: None
+        self.job.stopped.connect(lambda: self._on_stopped())
+        self.job.changed.connect(self._follow)
         self.cards: dict[str, InstalledCard] = {}
         self.summary = detail()
         self._list = column()
@@ -180,8 +183,8 @@ class Installed(QWidget):
                 remove()
 
         explanation = (
-            f"Remove {card.name} and free {format_bytes(card.model.disk_bytes)}? Only what Wordlathe "
-            "fetched or made is deleted. Your own files and your history stay."
+            f"Remove {card.name} and free {format_bytes(card.model.freeable_bytes)}? Only what Wordlathe "
+            "fetched or made is deleted. Your own files, anything behind a link and your history stay."
         )
         self._ask("Remove a model", explanation, "Remove", start)
 
@@ -209,28 +212,23 @@ class Installed(QWidget):
         afterwards: Action = lambda: None,
     ) -> None:
         def end(show: Callable[[Any], object], outcome: object) -> None:
-            self.job = None
             card.banner.hide()
             show(outcome)
             afterwards()
-            self._follow()
             self._models.refresh()
 
-        def show_error(error: WordlatheError) -> None:
-            if isinstance(error, Cancelled):
-                card.banner.show_notice("Stopped. Nothing was changed.")
-            else:
-                card.banner.show_error(error)
-
         def report(reports: list[Progress]) -> None:
-            card.banner.show_progress("", reports[-1], job.cancel.set)
+            card.banner.show_progress("", reports[-1], self.job.stop)
 
-        job = Job(
-            lane, task, report, lambda result: end(on_result, result), lambda error: end(show_error, error)
+        self._on_stopped = lambda: end(card.banner.show_notice, "Stopped. Nothing was changed.")
+        self.job.start(
+            lane,
+            task,
+            on_events=report,
+            on_result=lambda result: end(on_result, result),
+            on_error=lambda error: end(card.banner.show_error, error),
         )
-        self.job = self._workbench.bridge.start(job)
         report([Progress("Starting")])
-        self._follow()
 
     def _ask(self, title: str, explanation: str, verb: str, action: Action) -> None:
         dialog(self, title, label(explanation, wrap=True), accept=verb, on_accept=action)
@@ -241,7 +239,7 @@ class Installed(QWidget):
     def _follow(self) -> None:
         """Cards are kept, not rebuilt, so that focus and messages stay where they are."""
         installed = {model.name: model for model in self._models.installed}
-        if self.job is None:
+        if not self.job.is_running:
             for name in self.cards.keys() - installed.keys():
                 gone = self.cards.pop(name)
                 self._list.removeWidget(gone)
@@ -254,5 +252,5 @@ class Installed(QWidget):
                 self.cards[name].show()
             self.cards[name].model = model
         for card in self.cards.values():
-            card.show_state(self._is_loaded(card), self.job is None, self._measured)
+            card.show_state(self._is_loaded(card), not self.job.is_running, self._measured)
         self._empty.setVisible(not self.cards)

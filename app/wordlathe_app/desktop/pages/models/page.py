@@ -60,7 +60,7 @@ class ModelsPage(Page):
         self.transfers = Transfers(workbench)
         self.installed = Installed(workbench, lambda: self._open(self.catalogue))
         self.catalogue = Catalogue(models, self.transfers)
-        self.search = Search(workbench.bridge, self.transfers.check)
+        self.search = Search(workbench, self.transfers.check)
         parts: dict[str, QWidget] = {
             "Installed": self.installed,
             "Catalogue": self.catalogue,
@@ -78,7 +78,9 @@ class ModelsPage(Page):
         self.transfers.changed.connect(self._follow_transfers)
         self.transfers.arrived.connect(self._load_if_first)
         self.installed.removed.connect(self.transfers.forget)
+        self._is_opening = self._was_empty = False
         models.installed_changed.connect(self._survey)
+        models.installed_changed.connect(self._follow_emptiness)
         self._open(self.installed)
 
     def take_text(self, text: str) -> None:
@@ -109,6 +111,7 @@ class ModelsPage(Page):
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():  # The command line may have changed the library.
+            self._is_opening = True
             self._models.refresh()
 
     def resizeEvent(self, _: object) -> None:
@@ -173,6 +176,15 @@ class ModelsPage(Page):
     def _open(self, part: QWidget) -> None:
         self.tabs.setCurrentWidget(self._areas[part])
 
+    def _follow_emptiness(self) -> None:
+        """With nothing installed the page opens on the catalogue, and turns back for the first model."""
+        is_empty = not self._models.installed
+        if is_empty and self._is_opening and self.installed.isVisible():
+            self._open(self.catalogue)
+        elif self._was_empty and not is_empty and self.tabs.currentWidget() is self._areas[self.catalogue]:
+            self._open(self.installed)
+        self._is_opening, self._was_empty = False, is_empty
+
     def _bring_forward(self, part: QWidget, card: QWidget, control: QWidget) -> None:
         def reveal() -> None:
             area = self._areas[part]
@@ -188,7 +200,7 @@ class ModelsPage(Page):
         self._side.setVisible(bool(self.transfers.cards))
 
     def _load_if_first(self, name: str) -> None:
-        if not (self._models.loaded or self._models.wanted or self.installed.job):
+        if not (self._models.loaded or self._models.wanted or self.installed.job.is_running):
             self._models.load(name, fetch=False)
             self.transfers.forget(name)
             self._open(self.installed)

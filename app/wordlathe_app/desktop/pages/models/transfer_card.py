@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.models.cards import Card, detail, facts, fill
 from wordlathe_app.desktop.widgets.basics import (
@@ -17,6 +17,7 @@ from wordlathe_app.desktop.widgets.basics import (
     row,
     tooltip,
 )
+from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models.pace import Pace
 from wordlathe_engine.models.plan import Plan
@@ -26,10 +27,10 @@ State: TypeAlias = Literal["checking", "checked", "refused", "queued", "running"
 
 
 class Transfer(Card):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, workbench: Workbench) -> None:
         super().__init__(short_name(name), name)
         self.state: State = "checking"
-        self.job: Job | None = None
+        self.job = JobSlot(workbench, self)
         self.held_bytes = 0
         self.has_failed = False
         self.plan: Plan | None = None

@@ -3,7 +3,6 @@
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.models.transfer_card import Transfer
 from wordlathe_app.desktop.widgets.basics import (
@@ -30,7 +29,7 @@ class Transfers(QWidget):
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__()
-        self._bridge, self._models = workbench.bridge, workbench.models
+        self._workbench, self._models = workbench, workbench.models
         self._library = workbench.models.engine.library
         self.cards: list[Transfer] = []
         self._missing: set[str] = set()
@@ -58,14 +57,12 @@ class Transfers(QWidget):
             card.become("refused", error, actions | {"Dismiss": lambda: self._dismiss(card)})
             self._advance()
 
-        card.job = self._bridge.start(
-            Job(
-                "library",
-                lambda cancel: self._library.plan(name, cancel=cancel),
-                card.report,
-                lambda plan: self._offer(card, plan, go_on),
-                refuse,
-            )
+        card.job.start(
+            "library",
+            lambda cancel: self._library.plan(name, cancel=cancel),
+            on_events=card.report,
+            on_result=lambda plan: self._offer(card, plan, go_on),
+            on_error=refuse,
         )
         self._advance()
 
@@ -140,17 +137,20 @@ class Transfers(QWidget):
             self._models.refresh()
             self.arrived.emit(model.name)
 
-        def stop(error: WordlatheError) -> None:
-            self._pause(card, error)
-            self._models.refresh()
-
         name = card.name
-        job = Job(
-            "library", lambda cancel: self._library.prepare(name, cancel=cancel), card.report, arrive, stop
+        card.become("running", "Starting", {"Cancel": card.job.stop})
+        card.job.start(
+            "library",
+            lambda cancel: self._library.prepare(name, cancel=cancel),
+            on_events=card.report,
+            on_result=arrive,
+            on_error=lambda error: self._interrupt(card, error),
         )
-        card.become("running", "Starting", {"Cancel": job.cancel.set})
-        card.job = self._bridge.start(job)
         self._ticker.start()
+
+    def _interrupt(self, card: Transfer, error: WordlatheError) -> None:
+        self._pause(card, error)
+        self._models.refresh()
 
     def _pause(self, card: Transfer, error: WordlatheError) -> None:
         kept = f" {format_bytes(card.held_bytes)} is kept." if card.held_bytes else ""
@@ -184,13 +184,11 @@ class Transfers(QWidget):
                     self._library.remove(model.name)
 
         def start() -> None:
-            self._bridge.start(
-                Job(
-                    "library",
-                    discard,
-                    on_result=lambda _: self._dismiss(card),
-                    on_error=lambda error: self._pause(card, error),
-                )
+            card.job.start(
+                "library",
+                discard,
+                on_result=lambda _: self._dismiss(card),
+                on_error=lambda error: self._pause(card, error),
             )
 
         if card.held_bytes:
@@ -207,15 +205,15 @@ class Transfers(QWidget):
         return next((card for card in self.cards if card.name.lower() == name.lower()), None)
 
     def _add(self, name: str) -> Transfer:
-        self.cards.append(card := Transfer(name))
+        self.cards.append(card := Transfer(name, self._workbench))
+        card.job.stopped.connect(lambda: self._interrupt(card, Cancelled()))
         self._list.insertWidget(0, card)
         card.show()
         return card
 
     def _remove(self, card: Transfer) -> None:
         if card in self.cards:
-            if card.job:
-                card.job.drop()
+            card.job.drop()
             self.cards.remove(card)
             card.hide()
             card.deleteLater()
