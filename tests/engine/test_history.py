@@ -12,6 +12,7 @@ import pytest
 from wordlathe_engine import Request, UsageError, WordlatheError
 from wordlathe_engine.history import database, exchange
 from wordlathe_engine.history.conversation import Conversation, split_attachments, user_part
+from wordlathe_engine.history.markdown import to_markdown
 from wordlathe_engine.history.records import Contents, Document, Part
 from wordlathe_engine.history.store import History
 
@@ -69,14 +70,14 @@ def test_deleted_text_is_gone_from_every_file_and_undo_brings_it_back(history, h
     for path in home.iterdir():
         assert not any(trigram in path.read_bytes() for trigram in (b"zqx", b"xjk", b"wvz")), path
     assert titles(history, "zqxjkv") == [] and titles(history, "ordinary") == ["Kept"]
-    history.save(deleted)
+    history.restore(deleted)
     assert history.read(secret.document.id) == deleted
 
 
 def test_a_later_schema_step_migrates_in_one_piece_or_not_at_all(history, monkeypatch):
     history.save(contents := chat("Old", "Hello"))
     history.close()
-    step = ("ALTER TABLE documents ADD COLUMN pinned", "UPDATE documents SET pinned = 0")
+    step = ("ALTER TABLE documents ADD COLUMN colour", "UPDATE documents SET colour = 0")
     monkeypatch.setitem(database.MIGRATIONS, "next", (*step, "not SQL"))
     with pytest.raises(WordlatheError):
         history.find()
@@ -133,10 +134,14 @@ def test_exported_json_imports_as_an_equal_copy(history, smol, tmp_path, encodin
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda record: record.pop("parts"), "lacks the key 'parts'"),
+        (lambda record: record.pop("parts"), "missing required field `parts`"),
         (lambda record: record.update(wordlathe_history=2), "format 2"),
-        (lambda record: record.update(title=5), "title has the wrong type"),
-        (lambda record: record["parts"].reverse(), "not before it"),
+        (lambda record: record.update(title=5), "got `int` - at `..title`"),
+        (lambda record: record.update(updated=1e300), "at `..updated`"),
+        (lambda record: record.update(created=float("nan")), "at `..created`"),
+        (lambda record: record.update(id="\ud800"), "not valid Unicode"),
+        (lambda record: record["parts"][0].update(parent=record["parts"][1]["id"]), "follows itself"),
+        (lambda record: record["parts"].append(record["parts"][0]), "the same id"),
     ],
 )
 def test_a_bad_export_is_refused(history, tmp_path, change, message):
@@ -150,10 +155,8 @@ def test_a_bad_export_is_refused(history, tmp_path, change, message):
 def test_markdown_has_the_shown_branch_as_written():
     contents = chat("Code", "Show me", "old")
     contents.parts.append(Part("assistant", "```cpp\n#include <map>\n```", contents.parts[0].id))
-    assert (
-        exchange.to_markdown(contents)
-        == "# Code\n\n## You\n\nShow me\n\n## Model\n\n```cpp\n#include <map>\n```\n"
-    )
+    contents.document.state["leaf"] = None
+    assert to_markdown(contents) == "# Code\n\n## You\n\nShow me\n\n## Model\n\n```cpp\n#include <map>\n```\n"
 
 
 def test_branches_remember_the_way_down():

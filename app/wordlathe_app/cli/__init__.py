@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 
+from wordlathe_app.cli.interrupt import signals_as_interrupt, stopped_status
 from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
 from wordlathe_engine.version import __version__
 
@@ -55,10 +56,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 from wordlathe_app.desktop.application import run_window
 
                 return run_window()
-            import_module(f"{__name__}.{args.command}").run(args)
+            with signals_as_interrupt():
+                import_module(f"{__name__}.{args.command}").run(args)
         sys.stdout.flush()
     except (KeyboardInterrupt, Cancelled):
-        return 130
+        return stopped_status()
     except WordlatheError as error:
         print(f"wordlathe: {error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1

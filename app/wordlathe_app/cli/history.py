@@ -6,11 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from wordlathe_app.cli import flags
-from wordlathe_app.cli.output import notify, print_json, print_outputs, print_table, write
+from wordlathe_app.cli.output import OutputFile, notify, print_json, print_outputs, print_table, write
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.files import write_atomically
 from wordlathe_engine.history import exchange
+from wordlathe_engine.history.markdown import to_markdown
+from wordlathe_engine.history.rescue import rescue
 from wordlathe_engine.history.store import History
 from wordlathe_engine.models.library import Library
 from wordlathe_engine.options import LOAD_OPTIONS
@@ -44,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions.add_parser("import", help="add an entry from exported JSON").add_argument(
         "file", type=Path, metavar="FILE"
     )
+    actions.add_parser("rescue", help="move a damaged history aside, and keep what can be read of it")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -63,6 +65,8 @@ def run(args: argparse.Namespace) -> None:
                 history.delete(args.id)
             case "import":
                 write(exchange.import_file(history, args.file).id + "\n")
+            case "rescue":
+                notify(str(rescue(history)))
 
 
 def _list(history: History, args: argparse.Namespace) -> None:
@@ -84,7 +88,7 @@ def _show(history: History, args: argparse.Namespace) -> None:
     if args.json:
         print_json(exchange.to_record(contents))
         return
-    write(exchange.to_markdown(contents))
+    write(to_markdown(contents))
     if contents.runs:
         write("\n")
         rows = (
@@ -92,7 +96,7 @@ def _show(history: History, args: argparse.Namespace) -> None:
                 id,
                 run.model,
                 f"{run.device} {run.compute_type}",
-                run.options["seed"],
+                run.options.get("seed", ""),
                 run.outputs[0].stop_reason,
             )
             for id, run in contents.runs.items()
@@ -127,9 +131,8 @@ def _export(history: History, args: argparse.Namespace) -> None:
     elif args.code == "command":
         text = as_command(Library(), history.read_run(args.id), args.id) + "\n"
     else:
-        text = (exchange.to_json if as_json else exchange.to_markdown)(history.read(args.id))
+        text = (exchange.to_json if as_json else to_markdown)(history.read(args.id))
     if args.output is None:
         write(text)
     else:
-        flags.require_new_file(args.output)
-        write_atomically(args.output, text)
+        OutputFile(args.output).write(text)

@@ -1,13 +1,17 @@
 """Saving a command's work to history as it happens."""
 
 import time
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from wordlathe_app.cli.output import notify
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.history.records import Contents, Document, Part, new_id, title_from
 from wordlathe_engine.history.store import History
+from wordlathe_engine.records import DamagedRecord
 from wordlathe_engine.tasks.events import Event, Finished, Text
+from wordlathe_engine.tasks.run import Run
 
 _SAVE_EVERY_S = 0.5
 
@@ -22,22 +26,79 @@ def save_or_warn(history: History, contents: Contents) -> bool:
     return True
 
 
-class Recording:
-    """One document for a `generate` command: each prompt, with its results as branches after it."""
+class Recorder:
+    """One command's entry. A history that cannot be written is reported once, and never costs the result."""
 
-    def __init__(self, history: History | None, prompts: list[str], is_chat: bool, system: str) -> None:
-        self._history = history
-        kind = "chat" if is_chat else "run"
-        self.document = Document(kind, title_from(prompts[0]), {"system": system} if system else {})
-        self._prompts = [Part("user", prompt) for prompt in prompts]
-        self._results: dict[tuple[int, int], Part] = {}
-        self._unsaved: set[tuple[int, int]] = set()
-        self._saved_at = 0.0
-        self._save(Contents(self.document, self._prompts))
+    def __init__(self, history: History | None, document: Document, job: str = "") -> None:
+        """`job` describes the work, so that a command that was cut short can carry on in the same entry."""
+        self._history, self._job = history, job
+        self._is_marked = False
+        self.document = document
+        self.earlier: Contents | None = None
+        """What the same job saved before it was cut short."""
+        if job:
+            self._use(self._resume)
 
     @property
     def id(self) -> str | None:
         return self.document.id if self._history else None
+
+    def save(
+        self,
+        parts: Iterable[Part] = (),
+        runs: Mapping[str, Run] | None = None,
+        state: dict[str, Any] | None = None,
+    ) -> None:
+        state = self.document.state if state is None else state
+        self.document = replace(self.document, state=state, updated=time.time())
+        self._use(lambda history: history.save(Contents(self.document, list(parts), dict(runs or {}))))
+        if self._job and not self._is_marked:
+            self._mark(self._job)
+
+    def finish(self) -> None:
+        """The same job will now start afresh."""
+        if self._is_marked:
+            self._mark(None)
+
+    def _resume(self, history: History) -> None:
+        if id := history.unfinished(self.document.kind, self._job):
+            try:
+                self.earlier = history.read(id)
+            except DamagedRecord as error:
+                notify(f"{error.cause} Starting afresh.")
+                history.set_job(id, None)
+            else:
+                self.document, self._is_marked = self.earlier.document, True
+
+    def _mark(self, job: str | None) -> None:
+        self._is_marked = True
+        self._use(lambda history: history.set_job(self.document.id, job))
+
+    def _use(self, action: Callable[[History], object]) -> None:
+        try:
+            if self._history:
+                action(self._history)
+        except WordlatheError as error:
+            self._history = None
+            notify(str(error))
+
+
+class Recording:
+    """The entry of a `generate` command: each prompt, with its results as branches after it."""
+
+    def __init__(self, history: History | None, prompts: list[str], is_chat: bool, system: str) -> None:
+        kind = "chat" if is_chat and len(prompts) == 1 else "run"
+        state = {"system": system} if system else {}
+        self._recorder = Recorder(history, Document(kind, title_from(prompts[0]), state))
+        self._prompts = [Part("user", prompt) for prompt in prompts]
+        self._results: dict[tuple[int, int], Part] = {}
+        self._unsaved: set[tuple[int, int]] = set()
+        self._recorder.save(self._prompts)
+        self._saved_at = time.monotonic()
+
+    @property
+    def id(self) -> str | None:
+        return self._recorder.id
 
     def take(self, event: Event) -> None:
         if isinstance(event, Text):
@@ -45,24 +106,18 @@ class Recording:
             self._results[event.index, event.result] = replace(part, text=part.text + event.text)
             self._unsaved.add((event.index, event.result))
             if time.monotonic() - self._saved_at > _SAVE_EVERY_S:
-                self._save(Contents(self.document, [self._results[key] for key in sorted(self._unsaved)]))
+                self._recorder.save(self._results[key] for key in sorted(self._unsaved))
+                self._saved_at = time.monotonic()
                 self._unsaved.clear()
         elif isinstance(event, Finished):
             run_id, parts = new_id(), []
             for result, output in enumerate(event.run.outputs):
-                self._unsaved.discard((event.index, result))
                 details = {"model": event.run.model, "stop_reason": output.stop_reason}
-                parts.append(
-                    replace(
-                        self._result(event.index, result), text=output.new_text, run=run_id, details=details
-                    )
-                )
-            self._save(Contents(self.document, parts, {run_id: event.run}))
+                part = self._result(event.index, result)
+                parts.append(replace(part, text=output.new_text, run=run_id, details=details))
+                self._unsaved.discard((event.index, result))
+                self._results.pop((event.index, result), None)
+            self._recorder.save(parts, {run_id: event.run})
 
     def _result(self, index: int, result: int) -> Part:
         return self._results.get((index, result)) or Part("assistant", "", self._prompts[index].id)
-
-    def _save(self, contents: Contents) -> None:
-        self._saved_at = time.monotonic()
-        if self._history and not save_or_warn(self._history, contents):
-            self._history = None

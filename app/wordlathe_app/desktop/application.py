@@ -8,6 +8,7 @@ import sys
 from PySide6.QtCore import QSocketNotifier
 from PySide6.QtWidgets import QApplication
 
+from wordlathe_app.cli.interrupt import heeded_signals
 from wordlathe_app.desktop.theme import app_icon
 from wordlathe_app.desktop.window import MainWindow
 from wordlathe_engine.errors import WordlatheError
@@ -39,7 +40,7 @@ def run_window() -> int:
         signal.set_wakeup_fd(sender.fileno())
         notifier = QSocketNotifier(receiver.fileno(), QSocketNotifier.Type.Read, window)
         notifier.activated.connect(window.close)
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in heeded_signals():
             signal.signal(number, lambda *_: None)
         status = application.exec()
         notifier.setEnabled(False)

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from wordlathe_app.desktop.bridge import Bridge, Job
+from wordlathe_app.desktop.bridge import Bridge, Job, ignore
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.history.records import Contents
-from wordlathe_engine.history.store import History
+from wordlathe_engine.history.records import Contents, Document
+from wordlathe_engine.history.store import DeletedEntry, History, NotWiped
 
 T = TypeVar("T")
 
@@ -18,6 +18,9 @@ class HistoryClient(QObject):
     changed = Signal()
     """The list of documents may look different."""
     deleting = Signal(str)
+    """A document's id. Whoever has it open lets go of it."""
+    deleted_elsewhere = Signal(object)
+    """A `Document` that was open here, after `deleting`."""
     failed = Signal(object)
 
     def __init__(self, bridge: Bridge) -> None:
@@ -26,18 +29,16 @@ class HistoryClient(QObject):
         self._history = History()
         self._newest: tuple[str, str] | None = None
         self._unsaved: dict[str, Contents] = {}
+        self._gone: set[str] = set()
 
     def read(self, action: Callable[[History], T], on_result: Callable[[T], object]) -> Job:
         return self._bridge.start(
             Job("disk", lambda _: action(self._history), on_result=on_result, on_error=self.failed.emit)
         )
 
-    def change(
-        self, action: Callable[[History], T], on_result: Callable[[T], object] = lambda _: None
-    ) -> Job:
+    def change(self, action: Callable[[History], T], on_result: Callable[[T], object] = ignore) -> Job:
         def done(result: T) -> None:
-            self._newest = None
-            self.changed.emit()
+            self._announce_change()
             on_result(result)
 
         return self.read(action, done)
@@ -45,20 +46,45 @@ class HistoryClient(QObject):
     def save(self, contents: Contents) -> Job:
         """Pass only the parts and runs that changed. What cannot be written now goes with the next save."""
 
-        def announce(_: object) -> None:
+        def announce(refused: list[Document]) -> None:
+            self._let_go(refused)
+            if not refused:
+                self._gone.discard(contents.document.id)
             if self._newest != (newest := (contents.document.id, contents.document.title)):
                 self._newest = newest
                 self.changed.emit()
 
         return self.read(lambda _: self._write(contents), announce)
 
-    def delete(self, id: str, on_deleted: Callable[[Contents], object]) -> None:
-        def erase(history: History) -> Contents:
-            self._unsaved.pop(id, None)
-            return history.delete(id)
+    def delete(self, id: str, on_deleted: Callable[[Contents | None], object]) -> None:
+        def erase(history: History) -> Contents | None:
+            unsaved = self._unsaved.pop(id, None)
+            erased = history.delete(id)
+            return erased.followed_by(unsaved) if erased and unsaved else erased
 
+        def fail(error: WordlatheError) -> None:
+            self._announce_change()
+            self.failed.emit(error)
+
+        self._gone.add(id)
         self.deleting.emit(id)
-        self.change(erase, on_deleted)
+        self.change(erase, on_deleted).on_error = fail
+
+    def restore(self, contents: Contents) -> None:
+        self.change(
+            lambda history: history.restore(contents), lambda _: self._gone.discard(contents.document.id)
+        )
+
+    def look_for_deletions(self, documents: list[Document]) -> None:
+        def look(history: History) -> list[Document]:
+            ids = history.deleted_among(document.id for document in documents)
+            return [document for document in documents if document.id in ids]
+
+        self.read(look, self._let_go)
+
+    def retry(self) -> None:
+        """Write what could not be written before."""
+        self.change(lambda _: self._write_unsaved(), self._let_go)
 
     def close(self) -> None:
         """Call it once the bridge has closed."""
@@ -66,15 +92,34 @@ class HistoryClient(QObject):
             self._write_unsaved()
         self._history.close()
 
-    def _write(self, contents: Contents) -> None:
-        id = contents.document.id
-        if earlier := self._unsaved.get(id):
-            parts = {part.id: part for part in (*earlier.parts, *contents.parts)}
-            contents = Contents(contents.document, list(parts.values()), earlier.runs | contents.runs)
-        self._unsaved[id] = contents
-        self._write_unsaved()
+    def _announce_change(self) -> None:
+        self._newest = None
+        self.changed.emit()
 
-    def _write_unsaved(self) -> None:
-        for waiting in list(self._unsaved):
-            self._history.save(self._unsaved[waiting])
-            del self._unsaved[waiting]
+    def _let_go(self, deleted: list[Document]) -> None:
+        for document in deleted:
+            is_news = document.id not in self._gone
+            self._gone.add(document.id)
+            self.deleting.emit(document.id)
+            if is_news:
+                self.deleted_elsewhere.emit(document)
+                self._announce_change()
+
+    def _write(self, contents: Contents) -> list[Document]:
+        earlier = self._unsaved.get(id := contents.document.id)
+        self._unsaved[id] = earlier.followed_by(contents) if earlier else contents
+        return self._write_unsaved()
+
+    def _write_unsaved(self) -> list[Document]:
+        """Returns those that have been deleted."""
+        refused = []
+        for id, contents in list(self._unsaved.items()):
+            try:
+                self._history.save(contents)
+            except DeletedEntry:
+                refused.append(contents.document)
+            except NotWiped:
+                del self._unsaved[id]
+                raise
+            del self._unsaved[id]
+        return refused

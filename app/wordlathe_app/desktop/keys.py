@@ -18,8 +18,19 @@ KEYS = {
         "F1": "Show these keys",
     },
     "In the history list": {"F2": "Rename", "Del": "Delete"},
-    "Chat": {"Enter": "Send", "Shift+Enter": "New line", "Ctrl+R": "Write another reply"},
-    "Write, Compare and Inspect": {"Ctrl+Enter": "Run", "Ctrl+R": "Regenerate, on Write"},
+    "Chat": {
+        "Enter": "Send",
+        "Shift+Enter": "New line",
+        "Ctrl+R": "Write another reply",
+        "Ctrl+F": "Find in the chat",
+        "Ctrl+O": "Attach a document",
+    },
+    "Write, Compare and Inspect": {
+        "Ctrl+Enter": "Run",
+        "Ctrl+R": "Regenerate, on Write",
+        "Ctrl+O": "Open a text file, on Write",
+        "Ctrl+S": "Save the text, on Write",
+    },
     "Translate": {
         "Ctrl+O": "Open a document",
         "Ctrl+S": "Save the result",

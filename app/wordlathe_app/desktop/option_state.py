@@ -74,7 +74,7 @@ class OptionState(QObject):
         changed = {name: value for name, value in chosen.items() if self.review.is_changed(name)}
         is_same = model_defaults(self._situation, changed) | changed == self.review.values
         self._chosen = changed if is_same else chosen
-        self._preferences.set("options", self._chosen)
+        self._preferences.set("options", self._chosen, whole=True)
         self.changed.emit()
         if self.generation != before:
             self.edited.emit()

@@ -1,60 +1,83 @@
 """Small JSON files of things the window remembers."""
 
-import contextlib
-import json
+from copy import copy
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from wordlathe_app.desktop.bridge import Bridge, Job
-from wordlathe_engine import paths
+from wordlathe_engine import paths, records
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.files import read_optional_object, write_atomically
+from wordlathe_engine.settings_file import Change, SettingsFile, apply, changes_between
 
 T = TypeVar("T")
-FORMAT = 1
 
 
 class Settings(QObject):
-    """Keys that this release does not know are kept as they are."""
+    """Only what was changed here is written, so what another window has saved stays."""
+
+    changed_elsewhere = Signal()
 
     def __init__(self, name: str, bridge: Bridge) -> None:
         super().__init__(bridge)
-        self._path = paths.home() / f"{name}.json"
+        self._file = SettingsFile(paths.home() / f"{name}.json")
         self._bridge = bridge
         self._timer = QTimer(self, singleShot=True, interval=500)
-        self._timer.timeout.connect(self._write)
+        self._timer.timeout.connect(self.sync)
+        self._values: dict[str, Any] = {}
+        self._seen: dict[str, Any] = {}
+        """What callers last got or set. An entry that they never saw is not one that they removed."""
+        self._fresh: list[Change] = []
+        self._unwritten: list[Change] = []
+        """The "disk" lane's own."""
+        self._syncs = 0
         self.problem: WordlatheError | None = None
-        self._values: dict[str, Any] = {"format": FORMAT}
         try:
-            self._values |= read_optional_object(self._path)
-        except (WordlatheError, OSError):
-            kept = self._path.with_suffix(".damaged.json")
-            with contextlib.suppress(OSError):
-                self._path.replace(kept)
-            self.problem = WordlatheError(
-                f"{self._path.name} could not be read, so it starts afresh.", f"The old file is {kept}."
-            )
+            self._values = self._file.read()
+        except WordlatheError as error:
+            self.problem = error
 
-    def get(self, key: str, default: T) -> T:
-        value = self._values.get(key)
-        return value if isinstance(value, type(default)) else default
+    def get(self, key: str, default: T, kind: Any = None) -> T:
+        """`default` stands in for a value that is not of `kind`, which is otherwise the default's type."""
+        try:
+            value: T = records.convert(self._values.get(key), kind or type(default), key)
+        except records.DamagedRecord:
+            value = default
+        self._seen[key] = copy(value)
+        return value
 
-    def set(self, key: str, value: object) -> None:
-        if self._values.get(key) != value:
-            self._values[key] = value
+    def set(self, key: str, value: object, *, whole: bool = False) -> None:
+        """The entries of a dictionary are merged with another window's one by one, unless it is `whole`."""
+        before = self._seen.get(key, self._values.get(key))
+        self._seen[key] = value = copy(value)
+        if isinstance(value, dict) and isinstance(before, dict) and not whole:
+            changes = changes_between(key, before, value)
+        else:
+            changes = [Change(key, None, value)] if value != self._values.get(key) else []
+        if changes:
+            self._values = apply(changes, self._values)
+            self._fresh += changes
             self._timer.start()
 
     def flush(self) -> None:
-        if self._timer.isActive():
-            self._timer.stop()
-            self._write()
+        if self._fresh or self._unwritten:
+            self.sync()
 
-    def _write(self) -> None:
-        content = json.dumps(self._values, indent=1)
+    def sync(self) -> None:
+        """Write the changes made here, and learn of those made elsewhere."""
+        self._timer.stop()
+        changes, self._fresh = self._fresh, []
+        self._syncs = number = self._syncs + 1
 
-        def write(_: object) -> None:
-            paths.ensure_home()
-            write_atomically(self._path, content)
+        def merge(_: object) -> dict[str, Any]:
+            self._unwritten += changes
+            merged = self._file.merge(self._unwritten) if self._unwritten else self._file.read()
+            self._unwritten = []
+            return merged
 
-        self._bridge.start(Job("disk", write))
+        def take(stored: dict[str, Any]) -> None:
+            if number == self._syncs and (values := apply(self._fresh, stored)) != self._values:
+                self._values = values
+                self.changed_elsewhere.emit()
+
+        self._bridge.start(Job("disk", merge, on_result=take))

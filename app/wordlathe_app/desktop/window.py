@@ -48,6 +48,10 @@ class MainWindow(QMainWindow):
 
         workbench.status.connect(self.status.setText)
         workbench.page_wanted.connect(self.stack.go)
+        workbench.lens_wanted.connect(lambda *shown: self.stack.go("write", resume=False).take_run(*shown))
+        workbench.prompt_sent.connect(
+            lambda prompt: self.stack.go("compare", resume=False).take_prompt(prompt)
+        )
         workbench.option_wanted.connect(self._reveal_option)
         workbench.models.changed.connect(self._remember_model)
         self.stack.changed.connect(self._follow_page)
@@ -74,7 +78,7 @@ class MainWindow(QMainWindow):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self.sidebar.history.refresh()  # The command line may have added to it.
+            self._catch_up()
         super().changeEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -105,6 +109,12 @@ class MainWindow(QMainWindow):
         self.workbench.models.refresh()
         if last := self.workbench.preferences.get("model", ""):
             self.workbench.models.load(last, fetch=False)
+
+    def _catch_up(self) -> None:
+        """With what commands and other windows have done."""
+        self.sidebar.history.refresh()
+        self.workbench.history.look_for_deletions(self.stack.documents)
+        self.workbench.preferences.sync()
 
     def _remember_model(self) -> None:
         if loaded := self.workbench.models.loaded:

@@ -7,9 +7,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.history import integrity
 
 APPLICATION_ID = 0x574C5448
-_BUSY_TIMEOUT_S = 20
+BUSY_TIMEOUT_S = 20
 
 # One entry a schema version. A released entry never changes: add another, with a test.
 MIGRATIONS: dict[str, Sequence[str]] = {
@@ -36,6 +37,17 @@ MIGRATIONS: dict[str, Sequence[str]] = {
             INSERT INTO search (search, rowid, text) VALUES ('delete', old.key, old.text);
             INSERT INTO search (rowid, text) VALUES (new.key, new.text); END""",
     ),
+    "pins, unfinished jobs and deleted ids": (
+        "ALTER TABLE documents ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE documents ADD COLUMN job TEXT",
+        "DROP INDEX documents_by_time",
+        "CREATE INDEX documents_in_order ON documents (pinned, updated)",
+        "CREATE INDEX documents_by_job ON documents (job) WHERE job IS NOT NULL",
+        "CREATE TABLE deleted (id TEXT PRIMARY KEY) WITHOUT ROWID",
+        # Imports could bring in any number as a time.
+        """UPDATE documents SET created = max(0, min(created, 32e9)), updated = max(0, min(updated, 32e9))
+            WHERE min(created, updated) < 0 OR max(created, updated) > 32e9""",
+    ),
 }
 
 
@@ -44,7 +56,7 @@ class DamagedHistory(WordlatheError):
         self.path = path
         super().__init__(
             f"The history file {path} is damaged ({detail}), so nothing is being saved to it.",
-            "Move it aside to start a new history, or restore it from a backup.",
+            "`wordlathe history rescue` moves it aside and copies what can be read into a new history.",
         )
 
 
@@ -52,11 +64,14 @@ def connect(path: Path) -> sqlite3.Connection:
     """A file that is not ours, is damaged or is from a newer release is refused before any write."""
     if not path.exists():  # SQLite gives its side files the same permissions.
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-    connection = sqlite3.connect(path, timeout=_BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(path, timeout=BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)
     try:
         connection.execute("PRAGMA secure_delete = ON")
         connection.execute("PRAGMA foreign_keys = ON")
-        if _version(connection, path) < len(MIGRATIONS):
+        version = _version(connection, path)
+        if fault := integrity.check_if_due(connection, path):
+            raise DamagedHistory(path, fault)
+        if version < len(MIGRATIONS):
             _migrate(connection, path)
         connection.execute("PRAGMA synchronous = NORMAL")
     except BaseException:
@@ -73,10 +88,18 @@ def connect_to_read(path: Path) -> sqlite3.Connection | None:
     connection = sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, isolation_level=None)
     with ExitStack() as on_failure:
         on_failure.callback(connection.close)
-        if _version(connection, path) != len(MIGRATIONS):
-            return None
+        if (version := _version(connection, path)) < len(MIGRATIONS):
+            return _migrated_copy(connection, version)
         on_failure.pop_all()
     return connection
+
+
+def _migrated_copy(connection: sqlite3.Connection, version: int) -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:", isolation_level=None)
+    connection.backup(copy)
+    _apply_migrations(copy, version)
+    copy.execute("PRAGMA query_only = ON")
+    return copy
 
 
 def _version(connection: sqlite3.Connection, path: Path) -> int:
@@ -102,8 +125,12 @@ def _migrate(connection: sqlite3.Connection, path: Path) -> None:
         connection.execute("PRAGMA journal_mode = WAL")
         with connection:
             connection.execute("BEGIN IMMEDIATE")
-            for statements in list(MIGRATIONS.values())[_version(connection, path) :]:
-                for statement in statements:
-                    connection.execute(statement)
-            connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            _apply_migrations(connection, _version(connection, path))
+
+
+def _apply_migrations(connection: sqlite3.Connection, version: int) -> None:
+    for statements in list(MIGRATIONS.values())[version:]:
+        for statement in statements:
+            connection.execute(statement)
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

@@ -1,20 +1,31 @@
-"""History as files: JSON that holds everything and can be imported, and Markdown for reading."""
+"""A history entry as JSON that holds everything, and importing that."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
+from wordlathe_engine import records
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.files import read_text
-from wordlathe_engine.history.conversation import Conversation
-from wordlathe_engine.history.records import Contents, Document, Part, new_id
+from wordlathe_engine.files import read_bytes
+from wordlathe_engine.history.records import Contents, Document, Part, new_id, storable
 from wordlathe_engine.history.store import History
 from wordlathe_engine.tasks.run import Run
 
 FORMAT = 1
 MAX_IMPORT_BYTES = 500_000_000
-_SPEAKERS = {"user": "You", "assistant": "Model"}
+
+
+@dataclass(frozen=True)
+class _Heading:
+    wordlathe_history: int
+
+
+@dataclass(frozen=True)
+class _Body:
+    parts: list[Part]
+    runs: dict[str, dict[str, Any]]
 
 
 def to_record(contents: Contents) -> dict[str, Any]:
@@ -27,65 +38,51 @@ def to_record(contents: Contents) -> dict[str, Any]:
 
 
 def to_json(contents: Contents) -> str:
-    return json.dumps(to_record(contents), ensure_ascii=False) + "\n"
-
-
-def to_markdown(contents: Contents) -> str:
-    """For a chat, the branch that is shown. Texts are written as they are."""
-    document, parts = contents.document, contents.parts
-    sections = [f"# {document.title or 'Untitled'}"]
-    if document.kind == "chat":
-        parts = Conversation(parts, document.state.get("leaf")).path()
-    elif "shown" in document.state:  # Its page keeps other versions too.
-        parts = [part for part in parts if part.id in document.state["shown"]]
-    if system := document.state.get("system"):
-        sections += ["## System prompt", system]
-    for part in parts:
-        heading = (
-            [f"## {part.details.get('label') or _SPEAKERS.get(part.role, part.role.capitalize())}"]
-            if len(parts) > 1
-            else []
-        )
-        sections += [*heading, part.text] if part.text else []
-    return "\n\n".join(sections) + "\n"
+    # A lone surrogate, from a file's name, is written as JSON's own escape.
+    return (
+        json.dumps(to_record(contents), ensure_ascii=False).encode(errors="backslashreplace").decode() + "\n"
+    )
 
 
 def import_file(history: History, path: Path) -> Document:
     """Never replaces what is there: a document that exists already comes in as a copy."""
-    text = read_text(path, MAX_IMPORT_BYTES)
     try:
-        contents = _from_record(json.loads(text))
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-        detail = f"it lacks the key {error}" if isinstance(error, KeyError) else error
+        contents = _decode(read_bytes(path, MAX_IMPORT_BYTES), str(path))
+    except records.DamagedRecord as error:
         raise UsageError(
-            f"{path} is not a Wordlathe export: {detail}.", "Choose a file exported as JSON."
+            error.cause, "Choose a whole file that Wordlathe exported as JSON, saved as UTF-8."
         ) from None
     if history.has(contents.document.id):
         contents = replace(contents, document=replace(contents.document, id=new_id()))
-    history.save(contents)
+    history.restore(contents)
     return contents.document
 
 
-def _from_record(record: dict[str, Any]) -> Contents:
-    if (version := record.pop("wordlathe_history")) != FORMAT:
+def _decode(data: bytes, name: str) -> Contents:
+    record = records.decode(data, dict[str, Any], name)
+    if (version := records.convert(record, _Heading, name).wordlathe_history) != FORMAT:
         raise UsageError(
-            f"This export has format {version!r}; this release reads {FORMAT}.", "Update Wordlathe."
+            f"This export has format {version}; this release reads {FORMAT}.", "Update Wordlathe."
         )
-    json.dumps(record, ensure_ascii=False).encode()  # Refuses lone surrogates, which SQLite cannot store.
-    parts = [Part(**part) for part in record.pop("parts")]
-    runs = {id: Run.from_json(run) for id, run in record.pop("runs").items()}
-    document = Document(**record)
-    _expect(document, id=str, kind=str, title=str, state=dict, created=int | float, updated=int | float)
-    earlier: set[str | None] = {None}
-    for part in parts:
-        _expect(part, id=str, role=str, text=str, details=dict, run=str | None)
-        if part.parent not in earlier or part.id in earlier:
-            raise ValueError(f"the message {part.id} is repeated, or follows one that is not before it")
-        earlier.add(part.id)
-    return Contents(document, parts, runs)
+    document, body = records.convert(record, Document, name), records.convert(record, _Body, name)
+    _require_tree(body.parts, name)
+    labels = [
+        document.id,
+        document.kind,
+        *body.runs,
+        *(f"{p.id}{p.parent}{p.role}{p.run}" for p in body.parts),
+    ]
+    if not document.id or any(label != storable(label) for label in labels):
+        raise records.DamagedRecord(f"In {name}, an id is empty or is not valid Unicode.")
+    return Contents(document, body.parts, {id: Run.from_json(run) for id, run in body.runs.items()})
 
 
-def _expect(record: object, **types: Any) -> None:
-    for name, expected in types.items():
-        if not isinstance(getattr(record, name), expected):
-            raise TypeError(f"{name} has the wrong type")
+def _require_tree(parts: list[Part], name: str) -> None:
+    """A missing parent is allowed, since a rescued entry can lack one."""
+    parents: dict[str | None, list[str | None]] = {part.id: [part.parent] for part in parts}
+    if len(parents) < len(parts):
+        raise records.DamagedRecord(f"In {name}, two messages have the same id.")
+    try:
+        TopologicalSorter(parents).prepare()
+    except CycleError as error:
+        raise records.DamagedRecord(f"In {name}, the message {error.args[1][0]} follows itself.") from None

@@ -1,21 +1,32 @@
 """Finding documents that contain every word of a query."""
 
+import re
 import sqlite3
 
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.history.records import Listing
+from wordlathe_engine.history.records import Listing, storable
 
-MAX_WORDS = 32
+MAX_WORDS, MAX_CHARACTERS = 32, 1000
 _TRIGRAM = 3
 _MATCHING = "SELECT document FROM search JOIN parts ON parts.key = search.rowid WHERE search MATCH ?"
-_EXCERPT_BEFORE, _EXCERPT_LENGTH = 20, 100
+# The sidebar shows about 25 characters, so the match has to come early.
+_EXCERPT_BEFORE, _EXCERPT_LENGTH = 10, 100
 
 
-def find(connection: sqlite3.Connection, query: str, limit: int, offset: int) -> list[Listing]:
-    """Newest first. The query is plain words, never search syntax."""
-    words = list(dict.fromkeys(query.replace("\0", " ").split()))
-    if len(words) > MAX_WORDS:
-        raise UsageError(f"A search takes up to {MAX_WORDS} words.")
+def words_of(query: str) -> list[str]:
+    return list(dict.fromkeys(storable(query).replace("\0", " ").split()))
+
+
+def matcher(words: list[str]) -> re.Pattern[str]:
+    """Finds any of the words in a text, as a search does."""
+    return re.compile("|".join(map(re.escape, sorted(words, key=len, reverse=True))), re.IGNORECASE)
+
+
+def find(connection: sqlite3.Connection, query: str, limit: int, pinned_first: bool) -> list[Listing]:
+    """The query is plain words, never search syntax."""
+    words = words_of(query)
+    if len(words) > MAX_WORDS or sum(map(len, words)) > MAX_CHARACTERS:
+        raise UsageError(f"A search takes up to {MAX_WORDS} words and {MAX_CHARACTERS:,} characters.")
     conditions, parameters = ["1"], []
     for word in words:
         if len(word) >= _TRIGRAM:
@@ -29,13 +40,13 @@ def find(connection: sqlite3.Connection, query: str, limit: int, offset: int) ->
             parameters += [_pattern(word), pattern]
         conditions.append(f"(d.title GLOB ? OR {in_text})")
     rows = connection.execute(
-        f"SELECT key, id, kind, title, updated FROM documents d WHERE {' AND '.join(conditions)} "
-        "ORDER BY updated DESC LIMIT ? OFFSET ?",
-        (*parameters, limit, offset),
+        f"SELECT key, id, kind, title, updated, pinned FROM documents d WHERE {' AND '.join(conditions)} "
+        f"ORDER BY {'pinned DESC, ' * pinned_first}updated DESC LIMIT ?",
+        (*parameters, limit if 0 <= limit < 2**63 else -1),
     ).fetchall()
     return [
-        Listing(id, kind, title, updated, _excerpt(connection, key, words[0]) if words else "")
-        for key, id, kind, title, updated in rows
+        Listing(id, kind, title, updated, bool(pinned), *_place(connection, key, words))
+        for key, id, kind, title, updated, pinned in rows
     ]
 
 
@@ -49,11 +60,22 @@ def _pattern(word: str) -> str:
     return f"*{''.join(map(one, word))}*"
 
 
-def _excerpt(connection: sqlite3.Connection, document: int, word: str) -> str:
-    row = connection.execute(
-        "SELECT text FROM parts WHERE document = ? AND text GLOB ? LIMIT 1", (document, _pattern(word))
-    ).fetchone()
-    if row is None:
-        return ""
-    start = max(0, row[0].lower().find(word.lower()) - _EXCERPT_BEFORE)
-    return ("…" if start else "") + " ".join(row[0][start : start + _EXCERPT_LENGTH].split())
+def _place(connection: sqlite3.Connection, document: int, words: list[str]) -> tuple[str, str]:
+    """An excerpt, and its part's id: the first with all the words, or else with the longest that any has."""
+    longest_first = sorted(words, key=len, reverse=True)
+    for sought in ([longest_first] if len(words) > 1 else []) + [[word] for word in longest_first]:
+        row = connection.execute(
+            f"SELECT id, text FROM parts WHERE key = (SELECT min(key) FROM parts WHERE document = ? "
+            f"{'AND text GLOB ? ' * len(sought)})",
+            (document, *map(_pattern, sought)),
+        ).fetchone()
+        if row and (match := matcher(sought[:1]).search(row[1])):
+            return _excerpt(row[1], match.start()), row[0]
+    return "", ""
+
+
+def _excerpt(text: str, at: int) -> str:
+    start = max(0, at - _EXCERPT_BEFORE)
+    if start and (space := re.search(r"\s", text[start - 1 : at])):
+        start += space.start()
+    return ("…" if start else "") + " ".join(text[start : start + _EXCERPT_LENGTH].split())

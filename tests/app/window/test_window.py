@@ -212,7 +212,7 @@ def test_damaged_files_are_kept_and_reported(open_window, home):
     (home / "history.sqlite3").write_bytes(b"x" * 5000)
     app = open_window()
     assert (home / "preferences.damaged.json").read_text() == "{"
-    app.click("Move it aside")
+    app.click("Rescue what can be read")
     app.window.close()
     assert [path.read_bytes() for path in home.glob("history-damaged-*")] == [b"x" * 5000]
     assert json.loads((home / "window.json").read_text())["from a newer release"] == 1

@@ -1,22 +1,22 @@
 """What the window expects of a page."""
 
-import time
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from wordlathe_app.desktop.autosave import Autosave
 from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.setup_record import stored_setup
 from wordlathe_app.desktop.widgets.banner import Banner
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.history.records import Contents, Document, Part, new_id
+from wordlathe_engine.history.records import Contents, Document, Part
 from wordlathe_engine.options import OptionConflict
+from wordlathe_engine.records import DamagedRecord
 from wordlathe_engine.tasks.run import Run
-
-# A changed text is written and indexed whole, so a long one waits longer between saves.
-_SAVE_MS, _LONGEST_SAVE_MS, _SAVED_CHARACTERS_PER_MS = 500, 5000, 100
+from wordlathe_engine.text.message import Message
 
 
 class Page(QWidget):
@@ -24,6 +24,8 @@ class Page(QWidget):
     """Until there is a model, the welcome stands in for such a page."""
     uses_options: ClassVar[bool] = True
     runs_batches: ClassVar[bool] = False
+    is_open_ended: ClassVar[bool] = False
+    """By default its results have no length limit."""
     context_changed = Signal()
 
     def __init__(self, workbench: Workbench) -> None:
@@ -36,6 +38,12 @@ class Page(QWidget):
 
     def take_text(self, text: str) -> None:
         """Work on text that was sent from another page."""
+
+    def take_prompt(self, prompt: str | Sequence[Message]) -> None:
+        """Work on a request's prompt that was sent from another page."""
+
+    def take_run(self, run: Run, result: int) -> None:
+        """Show one result of a run in the lens."""
 
     def stop(self) -> None:
         """Escape was pressed."""
@@ -77,20 +85,27 @@ class DocumentPage(Page):
     """A page whose work is one document in history, saved as it changes."""
 
     kind: ClassVar[str]
+    keeps_setup: ClassVar[bool] = False
+    """Each of its documents has its own model and options."""
     document_changed = Signal()
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
-        self.document = Document(self.kind)
-        self.is_saved = False
-        self._changed_parts: dict[str, Part] = {}
-        self._new_runs: dict[str, Run] = {}
-        self._saving = QTimer(self, singleShot=True, interval=_SAVE_MS)
-        self._saving.timeout.connect(self.save)
-        workbench.history.deleting.connect(self._forget)
+        self.autosave = self._new_autosave(None)
+
+    @property
+    def document(self) -> Document:
+        return self.autosave.document
+
+    @property
+    def is_saved(self) -> bool:
+        return self.autosave.is_saved
 
     def show_contents(self, contents: Contents) -> None:
-        """Drop any work in progress and show `contents`, which may be empty. Its runs are not loaded."""
+        """Drop any work in progress and show `contents`, which may be empty. Its runs are not loaded.
+
+        It may raise `DamagedRecord`.
+        """
         raise NotImplementedError
 
     def describe(self) -> tuple[str, dict[str, Any]]:
@@ -103,52 +118,55 @@ class DocumentPage(Page):
     def is_blank(self) -> bool:
         raise NotImplementedError
 
+    def is_ready(self) -> bool:
+        """False while what `show_contents` was given is still being read. Nothing is saved until then."""
+        return not getattr(self, "_is_restoring", False)
+
+    def reveal(self, part_id: str, words: list[str]) -> None:
+        """Show where a search of history matched. `part_id` is empty if only the title did."""
+
     def open(self, contents: Contents | None = None) -> None:
         """With no `contents`, start a new document."""
         self.leave()
-        self.document, self.is_saved = (contents.document, True) if contents else (Document(self.kind), False)
         self.banner.hide()
         self._last_notices = []
-        self.show_contents(contents or Contents(self.document))
-        self._discard_changes()
-        self._saving.setInterval(_SAVE_MS)
+        self.autosave = fresh = self._new_autosave(contents)
+        try:
+            if contents and self.keeps_setup:
+                fresh.setup = stored_setup(contents.document.state)
+            self.show_contents(contents or Contents(self.document))
+        except DamagedRecord as error:
+            fresh.discard_changes()
+            self.autosave = self._new_autosave(None)
+            self.show_contents(Contents(self.document))
+            self.autosave.discard_changes()
+            self.banner.show_error(error)
+        fresh.discard_changes()
         self.document_changed.emit()
 
     def touch(self, *parts: Part) -> None:
-        """Note a change. It is saved shortly, however often this is called."""
-        self._changed_parts |= {part.id: part for part in parts}
-        if not self._saving.isActive():
-            self._saving.start()
+        self.autosave.touch(*parts)
 
     def record(self, run: Run) -> str:
-        self._new_runs[id := new_id()] = run
-        self.touch()
-        return id
+        return self.autosave.record(run)
 
     def save(self) -> Job | None:
-        if self.is_blank() and not self.is_saved:
-            return None
-        title, state = self.describe()
-        self.document = replace(self.document, title=title, state=state, updated=time.time())
-        job = self.workbench.history.save(
-            Contents(self.document, list(self._changed_parts.values()), self._new_runs)
-        )
-        rest_ms = sum(len(part.text) for part in self._changed_parts.values()) // _SAVED_CHARACTERS_PER_MS
-        self._discard_changes()
-        self._saving.setInterval(min(max(_SAVE_MS, rest_ms), _LONGEST_SAVE_MS))
-        if not self.is_saved:
-            self.is_saved = True
-            self.document_changed.emit()
-        return job
+        return self.autosave.save()
 
     def leave(self) -> None:
-        if self._saving.isActive():
-            self.save()
+        self.autosave.flush()
 
     def _discard_changes(self) -> None:
-        self._saving.stop()
-        self._changed_parts, self._new_runs = {}, {}
+        self.autosave.discard_changes()
 
-    def _forget(self, id: str) -> None:
-        if id == self.document.id:
+    def _new_autosave(self, contents: Contents | None) -> Autosave:
+        document = contents.document if contents else Document(self.kind)
+        autosave = Autosave(self.workbench, document, contents is not None, self.describe, self.is_blank)
+        autosave.is_ready = self.is_ready
+        autosave.first_saved.connect(self.document_changed)
+        autosave.deleted.connect(self._close_if_deleted)
+        return autosave
+
+    def _close_if_deleted(self) -> None:
+        if self.autosave.is_deleted:
             self.open()

@@ -1,12 +1,14 @@
 """Showing one page at a time, and routing documents to the pages that open them."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from wordlathe_app.desktop.pages.page import DocumentPage, Page
 from wordlathe_app.desktop.pages.registry import PAGES
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.history.records import Contents
+from wordlathe_engine.history.records import Contents, Document
 from wordlathe_engine.history.store import History
 
 _ENTRIES = {entry.key: entry for entry in PAGES}
@@ -34,12 +36,13 @@ class PageStack(QStackedWidget):
     def is_welcoming(self) -> bool:
         return self.currentWidget() is self._welcome
 
-    def go(self, key: str, text: str = "") -> Page:
+    def go(self, key: str, text: str = "", *, resume: bool = True) -> Page:
+        """`resume` reopens what a page that is shown for the first time last had open."""
         if key != self.key:
             self._workbench.status.emit("")  # It spoke of the page that was left.
         self.key = key if key in _ENTRIES else PAGES[0].key
         if self.key not in self.pages:
-            self._build(resume=not text)
+            self._build(resume=resume and not text)
         self._workbench.layout.set("page", self.key)
         if text:
             self.page.take_text(text)
@@ -47,24 +50,41 @@ class PageStack(QStackedWidget):
         (self.currentWidget() or self.page).setFocus()
         return self.page
 
-    def open_document(self, id: str) -> None:
+    @property
+    def documents(self) -> list[Document]:
+        """Those that are open."""
+        pages = [page for page in self.pages.values() if isinstance(page, DocumentPage)]
+        return [page.document for page in pages if page.is_saved]
+
+    def open_document(self, id: str, part_id: str = "", words: Sequence[str] = ()) -> None:
+        """With `words`, show where they are in that part."""
+
+        def reveal(page: DocumentPage) -> None:
+            if words and page.document.id == id:
+                page.reveal(part_id, list(words))
+
+        def show(contents: Contents) -> None:
+            # What the command line generated reads as a chat: prompts, each with its results.
+            kind = contents.document.kind
+            page = self.go(kind, resume=False)
+            if not isinstance(page, DocumentPage):
+                page = self.go(PAGES[0].key, resume=False)
+            assert isinstance(page, DocumentPage)
+            page.open(contents)
+            reveal(page)
+
         for key, page in self.pages.items():
             if isinstance(page, DocumentPage) and page.document.id == id:
                 self.go(key)
+                reveal(page)
                 return
-        self._workbench.history.read(lambda history: history.read(id, with_runs=False), self._open)
+        self._workbench.history.read(lambda history: history.read(id, with_runs=False), show)
 
     def new_document(self) -> None:
         page = self.page if isinstance(self.page, DocumentPage) else self.go(PAGES[0].key)
         assert isinstance(page, DocumentPage)
         page.open()
         page.setFocus()
-
-    def _open(self, contents: Contents) -> None:
-        # What the command line generated reads as a chat: prompts, each with its results.
-        page = self.go(contents.document.kind)
-        if isinstance(page, DocumentPage):
-            page.open(contents)
 
     def _build(self, resume: bool) -> None:
         key = self.key

@@ -13,8 +13,9 @@ from wordlathe_app.desktop.pages.registry import PAGES
 from wordlathe_app.desktop.theme import icon, theme
 from wordlathe_app.desktop.widgets.basics import S, column, label, named, search_field, tooltip
 from wordlathe_app.desktop.widgets.dialogs import ask_save, ask_text
-from wordlathe_engine.files import write_atomically
+from wordlathe_engine.files import write_output
 from wordlathe_engine.history import exchange
+from wordlathe_engine.history.markdown import to_markdown
 from wordlathe_engine.history.records import Contents, Listing
 
 _PAGE = 100
@@ -43,9 +44,7 @@ class HistoryList(QWidget):
 
         self._menu = QMenu(self)
         self._add_action("Rename…", self._rename, "F2")
-        self._add_action(
-            "Export as Markdown…", lambda listing: self._export(listing, "md", exchange.to_markdown)
-        )
+        self._add_action("Export as Markdown…", lambda listing: self._export(listing, "md", to_markdown))
         self._add_action("Export as JSON…", lambda listing: self._export(listing, "json", exchange.to_json))
         self._add_action("Delete", lambda listing: history.delete(listing.id, self.deleted.emit), "Del")
         self._typing = QTimer(self, singleShot=True, interval=100)
@@ -128,6 +127,8 @@ class HistoryList(QWidget):
 
     def _export(self, listing: Listing, suffix: str, render: Callable[[Contents], str]) -> None:
         def write(path: Path) -> None:
-            self._history.change(lambda history: write_atomically(path, render(history.read(listing.id))))
+            self._history.change(
+                lambda history: write_output(path, render(history.read(listing.id)), may_replace=True)
+            )
 
         ask_save(self, "Export", listing.title, suffix, write)

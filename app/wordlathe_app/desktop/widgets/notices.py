@@ -9,7 +9,8 @@ from wordlathe_app.desktop.widgets.basics import L, S, column
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.history.database import DamagedHistory
-from wordlathe_engine.history.records import Contents
+from wordlathe_engine.history.records import Contents, Document
+from wordlathe_engine.history.rescue import Rescued, rescue
 from wordlathe_engine.progress import Progress
 
 
@@ -31,15 +32,22 @@ class Notices(QWidget):
         workbench.models.failed.connect(self._show_load_error)
         workbench.bridge.failed.connect(self.general.show_error)
         workbench.history.failed.connect(self._show_history_error)
+        workbench.history.deleted_elsewhere.connect(self._tell_of_deletion)
         for settings in (workbench.preferences, workbench.layout):
             if settings.problem:
                 self.general.show_error(settings.problem)
 
-    def offer_undo(self, deleted: Contents) -> None:
+    def offer_undo(self, deleted: Contents | None) -> None:
+        if deleted is None:
+            self.general.show_notice("Deleted the damaged entry.")
+            return
+        text = f"Deleted “{deleted.document.title or 'Untitled'}”."
+        self.general.show_notice(text, "Undo", lambda: self._workbench.history.restore(deleted))
+
+    def _tell_of_deletion(self, document: Document) -> None:
+        title = document.title or "Untitled"
         self.general.show_notice(
-            f"Deleted “{deleted.document.title or 'Untitled'}”.",
-            "Undo",
-            lambda: self._workbench.history.change(lambda history: history.save(deleted)),
+            f"“{title}” was deleted by a command or another window, so it is closed here."
         )
 
     def _follow_model(self) -> None:
@@ -75,10 +83,14 @@ class Notices(QWidget):
 
     def _show_history_error(self, error: WordlatheError) -> None:
         if isinstance(error, DamagedHistory):
-            self.general.show_error(
-                error,
-                "Move it aside",
-                lambda: self._workbench.history.change(lambda history: history.set_aside()),
-            )
+            self.general.show_error(WordlatheError(error.cause), "Rescue what can be read", self._rescue)
         else:
             self.general.show_error(error)
+
+    def _rescue(self) -> None:
+        def tell(rescued: Rescued) -> None:
+            self.general.show_notice(str(rescued))
+            self._workbench.history.retry()
+
+        self.general.show_notice("Rescuing history…")
+        self._workbench.history.change(rescue, tell)
