@@ -6,20 +6,28 @@ from dataclasses import replace
 
 from wordlathe_engine.history.records import Part
 from wordlathe_engine.text.message import Message
+from wordlathe_engine.text.reasoning import OPEN
+
+FILE = "file"
+"""The role of a part that holds an attached document, which is no message."""
 
 
 class Conversation:
     def __init__(self, parts: Iterable[Part] = (), leaf: str | None = None) -> None:
         self.parts: dict[str, Part] = {}
+        self.files: dict[str, Part] = {}
         self._children: dict[str | None, list[str]] = defaultdict(list)
         self._taken: dict[str | None, str] = {}
-        for part in parts:  # A parent is missing if another process deleted the chat while it was open.
-            self.put(part if part.parent in self.parts else replace(part, parent=None))
+        for part in parts:  # A parent may be missing from a rescued or damaged history.
+            self.put(part if part.parent is None or part.parent in self.parts else replace(part, parent=None))
         if leaf in self.parts:
             self.select(leaf)
 
     def put(self, part: Part) -> None:
         """Add a message, which becomes the shown one among its siblings, or update it."""
+        if part.role == FILE:
+            self.files[part.id] = part
+            return
         if part.id not in self.parts:
             self._children[part.parent].append(part.id)
             self._taken[part.parent] = part.id
@@ -32,6 +40,26 @@ class Conversation:
 
     def siblings(self, id: str) -> list[str]:
         return self._children[self.parts[id].parent]
+
+    def without(self, id: str) -> "Conversation":
+        """Without a message and, if it is a question, its replies. What came after them moves up.
+
+        Those later messages lose their runs, whose prompts quote what was deleted.
+        """
+        part = self.parts[id]
+        replies = [child for child in self._children[id] if self.parts[child].role != "user"]
+        gone = {id, *replies} if part.role == "user" else {id}
+        others = [sibling for sibling in self.siblings(id) if sibling != id]
+        heir = others[-1] if others and part.role != "user" else part.parent
+        kept, later = list[Part](), dict[str, Part]()
+        for each in (each for each in self.parts.values() if each.id not in gone):
+            if each.parent in gone or each.parent in later:
+                later[each.id] = replace(each, parent=heir if each.parent in gone else each.parent, run=None)
+            else:
+                kept.append(each)
+        rest = Conversation([*self.files.values(), *kept, *later.values()])
+        rest.select(next((each.id for each in reversed(self.path()) if each.id not in gone), None))
+        return rest
 
     def path_to(self, id: str | None) -> list[Part]:
         path = []
@@ -66,5 +94,12 @@ def split_attachments(part: Part) -> tuple[str, list[tuple[str, str]]]:
 
 
 def as_messages(system: str, path: Iterable[Part]) -> list[Message]:
-    opening = [Message("system", system)] if system.strip() else []
-    return opening + [Message("user" if part.role == "user" else "assistant", part.text) for part in path]
+    """Where a deletion left two turns of one speaker in a row they are joined, as templates demand."""
+    messages = [Message("system", system)] if system.strip() else []
+    for part in path:
+        is_opened = part.details.get("thinking") and not part.text.lstrip().startswith(OPEN)
+        message = Message("user" if part.role == "user" else "assistant", OPEN * bool(is_opened) + part.text)
+        if messages and messages[-1].role == message.role:
+            message = Message(message.role, f"{messages.pop().content}\n\n{message.content}")
+        messages.append(message)
+    return messages

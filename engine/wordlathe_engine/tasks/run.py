@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 from wordlathe_engine.runner.protocol import Call, Candidates
 from wordlathe_engine.text.stream import UNFINISHED
 
-StopReason: TypeAlias = Literal["end", "stop_string", "length", "context", "cancelled"]
+StopReason: TypeAlias = Literal["end", "stop_string", "length", "context", "cancelled", "loop"]
 
 STOP_REASONS: dict[StopReason, str] = {
     "end": "the model ended the text",
@@ -15,6 +15,7 @@ STOP_REASONS: dict[StopReason, str] = {
     "length": "reached the maximum length",
     "context": "the context is full",
     "cancelled": "stopped by you",
+    "loop": "stopped because it kept repeating itself",
 }
 
 
@@ -76,9 +77,9 @@ class Run:
         return self.call.static_prompt + self.call.rows[self.row]
 
     def is_reproduced_by(self, again: "Run") -> bool:
-        """A result that the user stopped only has to be the start of the new one."""
+        """A result that was stopped only has to be the start of the new one."""
         return all(
-            old.ids == (new.ids[: len(old.ids)] if old.stop_reason == "cancelled" else new.ids)
+            old.ids == (new.ids[: len(old.ids)] if old.stop_reason in ("cancelled", "loop") else new.ids)
             for old, new in zip(self.outputs, again.outputs, strict=False)
         )
 

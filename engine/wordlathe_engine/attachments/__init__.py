@@ -1,0 +1,1 @@
+"""Documents in a chat: reading them, and choosing what the model gets to see."""
