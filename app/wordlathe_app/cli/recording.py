@@ -29,7 +29,9 @@ def save_or_warn(history: History, contents: Contents) -> bool:
 class Recorder:
     """One command's entry. A history that cannot be written is reported once, and never costs the result."""
 
-    def __init__(self, history: History | None, document: Document, job: str = "") -> None:
+    def __init__(
+        self, history: History | None, document: Document, job: str = "", restart: bool = False
+    ) -> None:
         """`job` describes the work, so that a command that was cut short can carry on in the same entry."""
         self._history, self._job = history, job
         self._is_marked = False
@@ -37,7 +39,7 @@ class Recorder:
         self.earlier: Contents | None = None
         """What the same job saved before it was cut short."""
         if job:
-            self._use(self._resume)
+            self._use(self._abandon if restart else self._resume)
 
     @property
     def id(self) -> str | None:
@@ -69,6 +71,10 @@ class Recorder:
                 history.set_job(id, None)
             else:
                 self.document, self._is_marked = self.earlier.document, True
+
+    def _abandon(self, history: History) -> None:
+        while id := history.unfinished(self.document.kind, self._job):
+            history.set_job(id, None)
 
     def _mark(self, job: str | None) -> None:
         self._is_marked = True
