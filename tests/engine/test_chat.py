@@ -108,6 +108,36 @@ def test_old_turns_give_way_in_steps_and_the_ends_stay(smol):
         prompt_for(loaded, [*messages, Message("user", " word" * 600)])
 
 
+SWITCHED = PLAIN + "assistant: {% if not enable_thinking %}<think></think>{% endif %}"
+
+
+@pytest.mark.parametrize(
+    ("template", "on", "off"),
+    [
+        (SWITCHED, "may", "assistant: <think></think>"),
+        (PLAIN + "assistant: <think>\n\n", "begun", "assistant: <think>\n\n</think>\n\n"),
+        (PLAIN + "{# </think> #}assistant: ", "may", "assistant: <think>\n\n</think>\n\n"),
+    ],
+    ids=["has a switch", "always opens the tag", "leaves it to the model"],
+)
+def test_thinking_can_be_switched_off(smol, template, on, off):
+    loaded = changed(smol.loaded, chat_template=template)
+    assert (prompt := prompt_for(loaded, HELLO)).thinking == on and "</think>" not in prompt.text
+    assert (prompt := prompt_for(loaded, HELLO, thinking=False)).thinking == "no"
+    assert prompt.text == f"system: Be brief.\nuser: Hello\n{off}"
+    assert "does not think" in review({"thinking": False}, smol.loaded.situation()).notices()[0]
+
+
+def test_earlier_reasoning_is_left_out_and_takes_no_room(smol):
+    loaded = replace(smol.loaded, model=replace(smol.loaded.model, context_length=256))
+    asked = Message("user", "<think>Mine.</think>")
+    thought, bare = (
+        prompt_for(loaded, [*HELLO, Message("assistant", reply), asked])
+        for reply in (f"<think>{' hm' * 500}</think>\n\nHi.", "Hi.")
+    )
+    assert (thought.ids, thought.left_out) == (bare.ids, 0) and asked.content in thought.text
+
+
 def test_reasoning_is_told_from_the_answer():
     assert split_reasoning("<think>\nhm</think>\n\nYes") == ("hm", "Yes")
     assert split_reasoning("<think>still going") == ("still going", "")

@@ -3,6 +3,7 @@
 import math
 
 from wordlathe_engine.options.option import Finding, Mend, Rule, Situation, Values
+from wordlathe_engine.text.reasoning import can_think
 
 CUDA_TOP_P_LIMIT = 8192
 LOGITS_LIMIT_BYTES = 4 * 2**30
@@ -82,6 +83,16 @@ def unknown_is_banned(values: Values, _: Situation) -> Finding | None:
     if values["disable_unk"]:
         return Finding("The unknown token is banned.", Mend("Allow it", {"disable_unk": False}))
     return None
+
+
+def has_format(values: Values) -> bool:
+    return any(map(values.get, ("json_schema", "regex", "choices")))
+
+
+def cannot_think(values: Values, situation: Situation) -> Finding | None:
+    if situation.text and not can_think(situation.text.chat_template or ""):
+        return Finding("This model does not think before it replies.")
+    return Finding("A reply with a format leaves no room to think.") if has_format(values) else None
 
 
 def no_vmap(_: Values, situation: Situation) -> Finding | None:

@@ -107,6 +107,9 @@ GENERATION_OPTIONS = (
            "Replace each unknown token with the source text that the model attended to most.",
            only="encoder-decoder", inactive=(rules.no_unknown_token, rules.unknown_is_banned)),
 
+    Option("thinking", "Think first", "bool", True, PROMPT,
+           "Let a reasoning model think before it replies in a chat. Off, it answers at once.",
+           only="decoder", inactive=(rules.cannot_think,)),
     Option("static_prompt", "Static prompt", "text", "", PROMPT,
            "Text that goes before every prompt and is never part of the result.", only="decoder"),
     Option("cache_static_prompt", "Remember prompts", "bool", True, PROMPT,

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field, replace
 
 from wordlathe_engine.errors import PromptTooLong, UsageError
 from wordlathe_engine.options import Values
+from wordlathe_engine.options.rules import has_format
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.text.limits import check_prompt
 from wordlathe_engine.text.message import Message
+from wordlathe_engine.text.reasoning import Thinking, split_reasoning
 from wordlathe_engine.text.sequences import shared_length
 from wordlathe_engine.text.tokenizer import Tokenizer
+from wordlathe_engine.text.tools import CallSyntax
 
 
 @dataclass(frozen=True)
@@ -28,12 +31,16 @@ class Prompt:
     """How many of a chat's oldest turns no longer fit. The system prompt is not counted, and always stays."""
     notices: list[str] = field(default_factory=list)
     keeps_log_probs: bool = False
+    thinking: Thinking = "no"
+    call_syntax: CallSyntax | None = None
+    """How the reply would call a tool, where it may."""
+    grammar: str = ""
+    """What the result must follow. It stands in for the options that give a format."""
 
 
 def build_prompt(loaded: LoadedModel, request: Request, values: Values) -> Prompt:
     """Raises UsageError when the prompt is empty or too long."""
-    parts = [request.prompt] if isinstance(request.prompt, str) else [turn.content for turn in request.prompt]
-    check_prompt(parts[-1] if parts else "", *parts[:1], values["static_prompt"])
+    _check(request, values["static_prompt"])
     source = loaded.text.source
     static = values["static_prompt"]
     static_ids = source.frame(source.encode(static)) if static else []
@@ -45,10 +52,11 @@ def build_prompt(loaded: LoadedModel, request: Request, values: Values) -> Promp
             ids = static_ids + source.frame(given)[len(source.opening) :] if static else given
         else:
             ids = source.encode(source.joined(static, request.prompt))
-        prompt = Prompt(static + request.prompt, source.frame(ids))
+        notices = [] if values["thinking"] else ["thinking: Only a chat can be told not to think."]
+        prompt = Prompt(static + request.prompt, source.frame(ids), notices=notices, grammar=request.grammar)
     else:
         prompt = _chat_prompt(loaded, request, request.prompt, values, besides)
-    if len(prompt.ids) <= len(source.frame([])) and not (loaded.is_decoder and any(parts)):
+    if len(prompt.ids) <= len(source.frame([])) and not loaded.is_decoder:
         raise UsageError("The prompt has nothing that this model can read.", "Type some words first.")
     prompt = replace(_note_unreadable(loaded, prompt), keeps_log_probs=request.keeps_log_probs)
 
@@ -75,17 +83,47 @@ def build_prompt(loaded: LoadedModel, request: Request, values: Values) -> Promp
     return prompt
 
 
+def _check(request: Request, static_prompt: str) -> None:
+    if isinstance(request.prompt, str):
+        if request.toolset.tools:
+            raise UsageError("Only the reply to a chat can call tools.", "Pass a list of messages.")
+        check_prompt(request.prompt, static_prompt)
+        return
+    asked = [turn.content for turn in request.prompt if turn.role == "user"]
+    check_prompt(asked[-1] if asked else "", *(turn.content for turn in request.prompt), static_prompt)
+    if request.prompt[-1].role not in ("user", "tool"):
+        raise UsageError("A chat must end with a message from the user, or a tool's result.")
+
+
 def _chat_prompt(
     loaded: LoadedModel, request: Request, messages: Sequence[Message], values: Values, besides: int
 ) -> Prompt:
+    from wordlathe_engine.text.call_grammar import call_grammar
     from wordlathe_engine.text.chat_fit import fit_chat
     from wordlathe_engine.text.chat_template import ChatTemplate
 
-    template = ChatTemplate(loaded.text, request.chat_template, values["static_prompt"])
-    reply_room = min(values["max_length"], loaded.context_length // 4) if loaded.is_decoder else 0
-    text, ids, left_out = fit_chat(
-        template, loaded.text.source, messages, loaded.context_length - besides, reply_room
+    toolset, grammar = request.toolset, request.grammar
+    if toolset.tools and (grammar or values.get("regex") or values.get("choices")):
+        raise UsageError("A reply that may call tools can be given no format but a JSON schema.")
+    may_think = values["thinking"] and not (grammar or has_format(values))
+    template = ChatTemplate(
+        loaded.text, request.chat_template, values["static_prompt"], toolset.tools, may_think
     )
+    messages = [  # Models are trained without their earlier reasoning, and it would fill the context.
+        turn._replace(content=split_reasoning(turn.content)[1]) if turn.role == "assistant" else turn
+        for turn in messages
+    ]
+    if request.keeps_all_turns:
+        (text, ids), left_out = template.encode(messages), 0
+    else:
+        reply_room = min(values["max_length"], loaded.context_length // 4) if loaded.is_decoder else 0
+        text, ids, left_out = fit_chat(
+            template, loaded.text.source, messages, loaded.context_length - besides, reply_room
+        )
+    thinking = template.thinking_after(text)
+    if toolset.tools:
+        schema = values.get("json_schema", "")
+        grammar = call_grammar(toolset, template.call_syntax, loaded.text.target, thinking, schema)
     notices = []
     if template.is_fallback:
         notices.append("This model has no chat template, so turns are labelled “User:” and “Assistant:”.")
@@ -102,6 +140,9 @@ def _chat_prompt(
         stops=template.stop_strings,
         left_out=left_out,
         notices=notices,
+        thinking=thinking,
+        call_syntax=template.call_syntax if toolset.tools else None,
+        grammar=grammar,
     )
 
 

@@ -3,6 +3,7 @@ from dataclasses import dataclass, field
 
 from wordlathe_engine.options import Values
 from wordlathe_engine.text.message import Message
+from wordlathe_engine.text.tools import Toolset
 
 
 @dataclass(frozen=True)
@@ -21,3 +22,9 @@ class Request:
     """Those of streamed tokens, whatever the options say. They cost next to nothing."""
     sample: int = 0
     """Tells apart several draws from one prompt with one seed."""
+    grammar: str = ""
+    """A Lark grammar, in llguidance's dialect, that the result must follow."""
+    toolset: Toolset = field(default_factory=Toolset)
+    """What the reply to a chat may call."""
+    keeps_all_turns: bool = False
+    """Refuse a chat that does not fit the context, instead of leaving out its oldest turns."""

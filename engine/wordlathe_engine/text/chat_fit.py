@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wordlathe_engine.errors import PromptTooLong, UsageError
+from wordlathe_engine.errors import PromptTooLong
 from wordlathe_engine.text.chat_template import ChatTemplate
 from wordlathe_engine.text.message import Message
 from wordlathe_engine.text.tokenizer import Tokenizer
@@ -20,10 +20,8 @@ def fit_chat(
     """
     system = list(messages[:1]) if messages[0].role == "system" else []
     turns = messages[len(system) :]
-    if not turns or turns[-1].role != "user":
-        raise UsageError("A chat must end with a message from the user.")
     sizes = [len(tokenizer.encode(turn.content)) for turn in turns]
-    newest = len(turns) - 1
+    newest = max(position for position, turn in enumerate(turns) if turn.role == "user")
     starts = [start for start in _cut_points(turns, sizes, context // 4) if start < newest]
     # Past the last regular cut point, keep as many turns as still fit.
     starts += [start for start in range(max(starts, default=0) + 1, newest) if turns[start].role == "user"]
@@ -32,7 +30,7 @@ def fit_chat(
             text, ids = template.encode([*system, *turns[start:]])
             if len(ids) <= context - reply_room:
                 return text, ids, start
-    text, ids = template.encode([*system, turns[newest]])
+    text, ids = template.encode([*system, *turns[newest:]])
     if len(ids) >= context:
         raise PromptTooLong(
             f"This message{' with the system prompt' if system else ''} is {len(ids):,} tokens long, "

@@ -1,6 +1,13 @@
 from typing import Literal, NamedTuple, TypeAlias
 
-Role: TypeAlias = Literal["system", "user", "assistant"]
+Role: TypeAlias = Literal["system", "user", "assistant", "tool"]
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: str
+    """A JSON object."""
 
 
 class Message(NamedTuple):
@@ -8,3 +15,7 @@ class Message(NamedTuple):
 
     role: Role
     content: str
+    calls: tuple[ToolCall, ...] = ()
+    """The tools that the assistant called."""
+    call_id: str = ""
+    """The call that a tool's message answers."""

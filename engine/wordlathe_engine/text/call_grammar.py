@@ -1,0 +1,74 @@
+"""The grammar, in llguidance's Lark, of a reply that may call tools."""
+
+import json
+import re
+from typing import Any
+
+from wordlathe_engine.text.reasoning import CLOSE, OPEN, Thinking
+from wordlathe_engine.text.tokenizer import Tokenizer
+from wordlathe_engine.text.tools import CallSyntax, Tool, Toolset
+
+_ANY = "/(?s:.*)/"
+_TAG = re.compile(r"(<[^<>]+>|\[\w+\])")
+
+
+def call_grammar(
+    toolset: Toolset, syntax: CallSyntax, tokenizer: Tokenizer, thinking: Thinking, answer_schema: str = ""
+) -> str:
+    """The answer, when there is no call, is free text or else follows `answer_schema`."""
+
+    def forms(part: str) -> list[str]:
+        """A tag that is one token, but no marker, may also be written letter by letter."""
+        is_token = part in tokenizer.specials or (_TAG.fullmatch(part) and part in tokenizer.ids)
+        token = [f"<[{tokenizer.ids[part]}]>"] if is_token else []
+        return token if part in tokenizer.specials else [json.dumps(part), *token]
+
+    def spell(text: str) -> str:
+        return " ".join(f"({' | '.join(forms(part))})" for part in _TAG.split(text) if part)
+
+    def through(name: str, starts: list[str], end: str) -> str:
+        """Rules for any text that begins in one of these ways, up to the first `end`."""
+        ways = [f"{start} {form}" for start in starts for form in forms(end)]
+        rules = [f"{name}_{n}{'' if '<[' in way else '[lazy]'}: {way}" for n, way in enumerate(ways)]
+        return "\n".join([f"{name}: " + " | ".join(f"{name}_{n}" for n in range(len(ways))), *rules])
+
+    # Text can lead up to a call only where a tag, such as <tool_call>, marks its start.
+    tag = found[0] if (found := _TAG.match(syntax.opening)) else ""
+    more = f"({spell(syntax.between)} call)*" if toolset.parallel and syntax.between else ""
+    rules = [
+        f"calls: {spell(syntax.opening.removeprefix(tag))} call {more} {spell(syntax.closing)}",
+        "call: " + " | ".join(f"call_{number}" for number, _ in enumerate(toolset.allowed)),
+        *(
+            f"call_{number}: {spell(tool.name + syntax.middle)} {_json(_arguments(tool), tool.strict)}"
+            for number, tool in enumerate(toolset.allowed)
+        ),
+        r"SPACE: /[ \n]{1,4}/",
+        rf"FREE: {_ANY} & ~/\s*{OPEN}(?s:.*)/" if thinking == "may" else f"FREE: {_ANY}",
+    ]
+    if toolset.required:
+        rules.append(f"answer: {spell(tag)} calls")
+    elif answer_schema:
+        rules.append(f"answer: {spell(tag)} calls | {_json(json.loads(answer_schema), strict=True)}")
+    elif tag:
+        rules += ["answer: FREE | lead calls", through("lead", ["FREE"], tag)]
+    else:
+        first = re.escape(syntax.opening[0])
+        rules += ["answer: WORDS | calls", rf"WORDS: FREE & /\s*[^{first}\s](?s:.*)/"]
+    if thinking == "no":
+        return "\n".join(["start: answer", *rules])
+    if thinking == "begun":
+        return "\n".join(["start: thoughts SPACE? answer", through("thoughts", [_ANY], CLOSE), *rules])
+    thoughts = through("thoughts", [f"{form} {_ANY}" for form in forms(OPEN)], CLOSE)
+    return "\n".join(["start: (thoughts SPACE?)? answer", thoughts, *rules])
+
+
+def _arguments(tool: Tool) -> dict[str, Any]:
+    """An object, with no keys but the listed ones unless the schema says so: small models invent them."""
+    is_composed = any(key in tool.parameters for key in ("$ref", "allOf", "anyOf", "oneOf"))
+    return ({} if is_composed else {"additionalProperties": False}) | tool.parameters | {"type": "object"}
+
+
+def _json(schema: dict[str, Any], strict: bool) -> str:
+    # Free white space lets a model write blank lines for ever.
+    style = {"whitespace_flexible": False, "item_separator": ", ?", "key_separator": ": ?"}
+    return "%json " + json.dumps(schema | {"x-guidance": style | {"lenient": not strict}})
