@@ -7,9 +7,9 @@ from pathlib import Path
 import platformdirs
 
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.settings_file import SettingsFile
+from wordlathe_engine.settings_file import Change, SettingsFile
 
-MODELS_FOLDER = "models_folder"
+_MODELS_FOLDER = "models_folder"
 
 
 def home() -> Path:
@@ -24,9 +24,23 @@ def ensure_home() -> Path:
     return folder
 
 
+def default_models_folder() -> Path:
+    return home() / "models"
+
+
 def models_folder() -> Path:
     """The one chosen in Settings, or else the data folder's own."""
     chosen = None
     with contextlib.suppress(WordlatheError):  # The window reports a damaged file.
-        chosen = SettingsFile(home() / "preferences.json").peek().get(MODELS_FOLDER)
-    return Path(chosen) if isinstance(chosen, str) and Path(chosen).is_absolute() else home() / "models"
+        chosen = _preferences().peek().get(_MODELS_FOLDER)
+    return Path(chosen) if isinstance(chosen, str) and Path(chosen).is_absolute() else default_models_folder()
+
+
+def set_models_folder(folder: Path) -> None:
+    # The default is not stored, so that it moves with the data folder.
+    chosen = None if folder == default_models_folder() else str(folder.absolute())
+    _preferences().merge([Change(_MODELS_FOLDER, None, chosen)])
+
+
+def _preferences() -> SettingsFile:
+    return SettingsFile(home() / "preferences.json")

@@ -2,18 +2,32 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.workbench import Workbench
+from wordlathe_engine import records
 from wordlathe_engine.history.records import Contents, Document, Part, new_id
 from wordlathe_engine.tasks.run import Run
 
 # A changed text is written and indexed whole, so a long one waits longer between saves.
 _SAVE_MS, _LONGEST_SAVE_MS, _SAVED_CHARACTERS_PER_MS = 500, 5000, 100
+
+
+@dataclass(frozen=True)
+class _Setup:
+    model: str | None = None
+    options: dict[str, Any] | None = None
+
+
+def stored_setup(contents: Contents) -> dict[str, Any]:
+    """For `Autosave.setup`. An older entry, or a command's, names its model only in its replies."""
+    models = (part.details["model"] for part in reversed(contents.parts) if part.details.get("model"))
+    setup = records.convert({"model": next(models, None)} | contents.document.state, _Setup, "This chat")
+    return {name: value for name, value in vars(setup).items() if value is not None}
 
 
 class Autosave(QObject):
@@ -70,7 +84,9 @@ class Autosave(QObject):
         if self.is_deleted or not self.is_ready() or (not self.is_saved and self.is_blank()):
             return None
         title, state = self.describe()
-        self.document = replace(self.document, title=title, state=state | self.setup, updated=time.time())
+        self.document = replace(
+            self.document, title=self.document.title or title, state=state | self.setup, updated=time.time()
+        )
         parts = list(self._parts.values())
         job = self._history.save(Contents(self.document, parts, self._runs, self._removed))
         self.discard_changes()

@@ -10,6 +10,7 @@ from wordlathe_app.desktop.bridge import Bridge, Job, ignore
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.history.records import Contents, Document
 from wordlathe_engine.history.store import DeletedEntry, History, NotWiped
+from wordlathe_engine.progress import Cancel
 
 T = TypeVar("T")
 
@@ -31,9 +32,13 @@ class HistoryClient(QObject):
         self._unsaved: dict[str, Contents] = {}
         self._gone: set[str] = set()
 
+    def task(self, action: Callable[[History], T]) -> Callable[[Cancel], T]:
+        """For a job in the "disk" lane."""
+        return lambda _: action(self._history)
+
     def read(self, action: Callable[[History], T], on_result: Callable[[T], object]) -> Job:
         return self._bridge.start(
-            Job("disk", lambda _: action(self._history), on_result=on_result, on_error=self.failed.emit)
+            Job("disk", self.task(action), on_result=on_result, on_error=self.failed.emit)
         )
 
     def change(self, action: Callable[[History], T], on_result: Callable[[T], object] = ignore) -> Job:

@@ -24,7 +24,9 @@ class JobSlot(QObject):
     def __init__(self, workbench: Workbench, parent: QObject) -> None:
         super().__init__(parent)
         self._workbench = workbench
-        self._job: Job | None = None
+        self._held = held = list[Job]()
+        # Once its owner is gone, such as a dialog that has closed, the callbacks would meet deleted widgets.
+        self.destroyed.connect(lambda: held and held.pop().drop())
 
     @property
     def is_running(self) -> bool:
@@ -33,6 +35,10 @@ class JobSlot(QObject):
     @property
     def is_stopping(self) -> bool:
         return self._job is not None and self._job.cancel.is_set()
+
+    @property
+    def _job(self) -> Job | None:
+        return self._held[0] if self._held else None
 
     def start(
         self,
@@ -46,7 +52,7 @@ class JobSlot(QObject):
         """Drops the job before it. In the "model" lane, it waits for a model that is on its way."""
 
         def end(tell: Callable[..., object], *outcome: object) -> None:
-            self._job = None
+            self._held.clear()
             tell(*outcome)
             self.changed.emit()
 
@@ -59,7 +65,8 @@ class JobSlot(QObject):
         if self._job:
             self._job.drop()
         job = Job(lane, task, on_events, lambda result: end(on_result, result), fail)
-        self._job = self._workbench.models.run(job) if lane == "model" else self._workbench.bridge.start(job)
+        self._held[:] = [job]
+        (self._workbench.models.run if lane == "model" else self._workbench.bridge.start)(job)
         self.changed.emit()
 
     def stop(self) -> None:
@@ -73,7 +80,8 @@ class JobSlot(QObject):
     def drop(self, *, let_finish: bool = False) -> None:
         """Cancel it and hear no more of it. `let_finish` is for work that costs more to stop than to end."""
         if job := self._job:
-            self._job, job.dropped = None, True
+            self._held.clear()
+            job.dropped = True
             if not (let_finish and job.has_started):
                 job.cancel.set()
             self.changed.emit()

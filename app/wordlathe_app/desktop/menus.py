@@ -4,12 +4,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QActionGroup
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from wordlathe_app.desktop.keys import show_keys
 from wordlathe_app.desktop.pages.registry import PAGES
-from wordlathe_app.desktop.theme import CHOICES, theme
 from wordlathe_app.desktop.widgets.basics import Action
 from wordlathe_app.desktop.widgets.dialogs import ask_file
 from wordlathe_engine.history import exchange
@@ -27,10 +26,6 @@ def build_menus(window: "MainWindow") -> None:
             lambda document: window.stack.open_document(document.id),
         )
 
-    def choose_theme(choice: str) -> None:
-        workbench.preferences.set("theme", choice)
-        theme().choose(choice)
-
     file = bar.addMenu("&File")
     _add(file, "&New", window.stack.new_document, "Ctrl+N")
     _add(
@@ -38,6 +33,9 @@ def build_menus(window: "MainWindow") -> None:
     )
     _add(file, "Choose a &model…", window.header.picker.showMenu, "Ctrl+L")
     file.addSeparator()
+    _add(file, "&Settings…", window.show_settings, "Ctrl+Shift+P").setMenuRole(
+        QAction.MenuRole.PreferencesRole
+    )
     _add(file, "&Quit", window.close, "Ctrl+Q")
 
     view = bar.addMenu("&View")
@@ -48,11 +46,9 @@ def build_menus(window: "MainWindow") -> None:
     _add(view, "Show or hide the &options", window.header.options_toggle.click, "Ctrl+,")
     _add(view, "&Search options", window.search_options, "Ctrl+Shift+K")
     view.addSeparator()
-    themes, group = view.addMenu("&Theme"), QActionGroup(window)
-    for choice in CHOICES:
-        action = group.addAction(themes.addAction(choice.capitalize(), partial(choose_theme, choice)))
-        action.setCheckable(True)
-        action.setChecked(choice == theme().choice)
+    _add(view, "&Larger text", lambda: window.text_size.step(1), "Ctrl++", "Ctrl+=")
+    _add(view, "S&maller text", lambda: window.text_size.step(-1), "Ctrl+-")
+    _add(view, "&Usual text size", lambda: window.text_size.choose(100), "Ctrl+0")
 
     help_menu = bar.addMenu("&Help")
     _add(help_menu, "&Keyboard shortcuts", lambda: show_keys(window), "F1")
@@ -60,8 +56,10 @@ def build_menus(window: "MainWindow") -> None:
     _add(help_menu, "&About Wordlathe", lambda: _about(window))
 
 
-def _add(menu: QMenu, text: str, action: Action, keys: str = "") -> None:
-    menu.addAction(text, keys, lambda: action())
+def _add(menu: QMenu, text: str, action: Action, *keys: str) -> QAction:
+    added = menu.addAction(text, lambda: action())
+    added.setShortcuts([QKeySequence(each) for each in keys])
+    return added
 
 
 def _diagnostics(window: "MainWindow") -> None:

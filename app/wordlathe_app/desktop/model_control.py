@@ -5,15 +5,17 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from wordlathe_app.desktop.bridge import Bridge, Job
+from wordlathe_app.desktop.bridge import Bridge, Job, ignore
 from wordlathe_engine.engine import Engine, precision_for
 from wordlathe_engine.errors import Cancelled, WordlatheError
 from wordlathe_engine.models.library import InstalledModel
 from wordlathe_engine.models.model import Model
 from wordlathe_engine.options import Values
-from wordlathe_engine.progress import Progress
+from wordlathe_engine.progress import Cancel, Progress, Work
 from wordlathe_engine.scheduler import Scheduler
 from wordlathe_engine.tasks.loaded_model import LoadedModel
+
+_PASSING_S = 0.2  # The user may only be passing through a page, on the way to another.
 
 
 def short_name(name: str) -> str:
@@ -23,6 +25,8 @@ def short_name(name: str) -> str:
 class ModelControl(QObject):
     changed = Signal()
     """`loaded` or `wanted` has changed."""
+    chosen = Signal(str)
+    """A model that the user asked for has loaded. A `switch` is not that."""
     progressed = Signal(object)
     failed = Signal(str, object)
     installed_changed = Signal()
@@ -36,6 +40,13 @@ class ModelControl(QObject):
         self.wanted: str | None = None
         """The model that is being fetched or loaded."""
         self.installed: list[InstalledModel] = []
+        self.is_choosing = False
+        """`wanted` is the user's own choice."""
+        self.is_unloaded = False
+        """By the user's wish, so nothing loads until they choose."""
+        self._is_listed = False
+        self._is_awaited = False
+        """A job is queued behind the load that is under way."""
         self._bridge = bridge
         self._load_settings = load_settings
         self._job: Job | None = None
@@ -47,6 +58,32 @@ class ModelControl(QObject):
         is_switching = self._job is not None and self._job.lane == "model"
         return self.loaded.model.name if self.loaded and not is_switching else ""
 
+    @property
+    def upcoming(self) -> str:
+        """The model that is on its way, or else the loaded one."""
+        return self.wanted or (self.loaded.model.name if self.loaded else "")
+
+    def may_be_installed(self, name: str) -> bool:
+        return (
+            not self._is_listed or name == self.upcoming or any(each.name == name for each in self.installed)
+        )
+
+    def switch(self, name: str) -> None:
+        """To an installed model, cancelling nothing. Jobs that are started from now on run on it."""
+        if name == self.upcoming:
+            return
+        settings, delay_s = dict(self._load_settings()), _PASSING_S if self.loaded else 0
+
+        def task(cancel: Cancel) -> Work[LoadedModel]:
+            if cancel.wait(delay_s):
+                raise Cancelled
+            return self.engine.load(name, settings, cancel=cancel, fetch=False)
+
+        self._supersede(spare_awaited=True)
+        self.wanted, self.is_choosing = name, False
+        self._begin(Job("model", task, lambda events: self.progressed.emit(events[-1]), self._settle))
+        self.changed.emit()
+
     def load(self, reference: str, *, fetch: bool = True) -> None:
         """The present model stays usable until the new one is on disk."""
         self._supersede()
@@ -55,6 +92,10 @@ class ModelControl(QObject):
         def report(events: list[Progress]) -> None:
             reports[:] = events[-1:]
             self.progressed.emit(events[-1])
+
+        def announce(loaded: LoadedModel) -> None:
+            self.chosen.emit(loaded.model.name)
+            self._settle()
 
         def start_runner(model: Model) -> None:
             self.refresh()
@@ -65,13 +106,13 @@ class ModelControl(QObject):
                     "model",
                     lambda cancel: self.engine.load(model.name, settings, cancel=cancel, fetch=False),
                     report,
-                    self._settle,
+                    announce,
                 )
             )
             self._release_held()
 
         precision = precision_for(settings.get("compute_type", "auto"))
-        self.wanted = reference
+        self.wanted, self.is_choosing, self.is_unloaded = reference, True, False
         self._begin(
             Job(
                 "library",
@@ -92,6 +133,7 @@ class ModelControl(QObject):
             if then:
                 then()
 
+        self.is_unloaded = True
         self._supersede()
         self._bridge.cancel_lane("model")
         self._bridge.start(Job("model", lambda _: self.engine.close(), on_result=done, on_error=done))
@@ -101,6 +143,7 @@ class ModelControl(QObject):
         if self.loaded is None and self._job and self._job.lane == "library":
             self._held.append(job)
             return job
+        self._is_awaited = True
         return self._bridge.start(job)
 
     def stop(self, job: Job) -> None:
@@ -113,21 +156,24 @@ class ModelControl(QObject):
         """Read the list of installed models again."""
 
         def show(installed: list[InstalledModel]) -> None:
-            self.installed = installed
+            self.installed, self._is_listed = installed, True
             self.installed_changed.emit()
 
         self._bridge.start(Job("library", lambda _: self.engine.library.installed(), on_result=show))
 
-    def _supersede(self) -> None:
-        def follow_engine(_: object) -> None:  # It may have unloaded the old model, or loaded its own.
-            self.loaded = self.engine.loaded
-            self.changed.emit()
+    def follow_engine(self, _: object = None) -> None:
+        """After a job that may have unloaded the model, or loaded another."""
+        self.loaded = self.engine.loaded
+        self.changed.emit()
 
+    def _supersede(self, spare_awaited: bool = False) -> None:
         if job := self._job:
-            job.cancel.set()
-            job.on_events, job.on_result, job.on_error = (lambda _: None), follow_engine, follow_engine
+            if not (spare_awaited and self._is_awaited):
+                job.cancel.set()
+            job.on_events, job.on_result, job.on_error = ignore, self.follow_engine, self.follow_engine
 
     def _begin(self, job: Job) -> None:
+        self._is_awaited = False
         job.on_error = self._fail
         self._job = self._bridge.start(job)
 
@@ -140,6 +186,7 @@ class ModelControl(QObject):
 
     def _settle(self, _: Any = None) -> None:
         self.loaded, self.wanted, self._job = self.engine.loaded, None, None
+        self.is_choosing = False
         self._release_held()
         self.changed.emit()
 

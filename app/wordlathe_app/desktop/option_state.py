@@ -29,10 +29,9 @@ class OptionState(QObject):
         super().__init__(preferences)
         self._preferences = preferences
         self._situation = Situation()
-        self._chosen: dict[str, Any] = {}
-        for name, value in preferences.get("options", dict[str, Any]()).items():
-            with contextlib.suppress(UsageError):  # From another release, or edited by hand.
-                self._chosen |= validate({name: value})
+        self._chosen = _valid_among(preferences.get("options", dict[str, Any]()))
+        self._shared: dict[str, Any] | None = None
+        """The generation options of all pages, put by while a chat's own are in force."""
         self.review = review(self._chosen, self._situation)
         self.last_seed: int | None = None
 
@@ -44,6 +43,20 @@ class OptionState(QObject):
     @property
     def loading(self) -> dict[str, Any]:
         return self._among(LOAD_OPTIONS)
+
+    @property
+    def is_own(self) -> bool:
+        return self._shared is not None
+
+    def use_own(self, own: Values | None) -> None:
+        """Put a document's own generation options in force, or with None the shared ones again."""
+        before, shared = self.generation, self.generation if self._shared is None else self._shared
+        self._shared = None if own is None else shared
+        names = {option.name for option in GENERATION_OPTIONS}
+        chosen = shared if own is None else _valid_among({name: own[name] for name in own.keys() & names})
+        if chosen != before:
+            self._chosen = self.loading | chosen
+            self.set_situation(self._situation)
 
     def set(self, changes: Values) -> None:
         self._replace(self._chosen | validate(changes))
@@ -74,7 +87,16 @@ class OptionState(QObject):
         changed = {name: value for name, value in chosen.items() if self.review.is_changed(name)}
         is_same = model_defaults(self._situation, changed) | changed == self.review.values
         self._chosen = changed if is_same else chosen
-        self._preferences.set("options", self._chosen, whole=True)
+        remembered = self._chosen if self._shared is None else self.loading | self._shared
+        self._preferences.set("options", remembered, whole=True)
         self.changed.emit()
         if self.generation != before:
             self.edited.emit()
+
+
+def _valid_among(stored: Values) -> dict[str, Any]:
+    valid: dict[str, Any] = {}
+    for name, value in stored.items():
+        with contextlib.suppress(UsageError):  # From another release, or edited by hand.
+            valid |= validate({name: value})
+    return valid

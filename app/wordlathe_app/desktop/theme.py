@@ -1,6 +1,7 @@
 """Light and dark colours, the style sheet, and icons tinted to match."""
 
 import tomllib
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -9,9 +10,10 @@ from string import Template
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
-from PySide6.QtWidgets import QAbstractButton, QApplication
+from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 CHOICES = ("system", "light", "dark")
+TEXT_SIZES = (80, 90, 100, 110, 125, 150, 175, 200)
 _RESOURCES = files("wordlathe_resources")
 _ICON_INK = "#85879a"
 _ICON_PIXELS = 72
@@ -36,9 +38,9 @@ class Theme(QObject):
         self.choice = "system"
         self.scheme = ""
         QApplication.setStyle("Fusion")
-        font = QApplication.font()
-        font.setPointSizeF(max(font.pointSizeF(), 10))
-        QApplication.setFont(font)
+        self._usual_points = max(QApplication.font().pointSizeF(), 10)
+        self.text_scale = 1.0
+        QApplication.setFont(_sized(QApplication.font(), self._usual_points))
         QApplication.styleHints().colorSchemeChanged.connect(self._apply)
         self._apply()
 
@@ -49,6 +51,19 @@ class Theme(QObject):
             schemes.get(self.choice, Qt.ColorScheme.Unknown)
         )  # Title bars.
         self._apply()
+
+    def set_text_size(self, percent: int) -> None:
+        if (ratio := percent / 100 / self.text_scale) == 1:
+            return
+        self.text_scale = percent / 100
+        # A widget that was given a font of its own no longer follows the application's.
+        own_fonts = [
+            (widget, _sized(widget.font(), widget.font().pointSizeF() * ratio))
+            for widget in QApplication.allWidgets()
+            if widget.testAttribute(Qt.WidgetAttribute.WA_SetFont) and widget.font().pointSizeF() > 0
+        ]
+        QApplication.setFont(_sized(QApplication.font(), self._usual_points * self.text_scale))
+        self._restyle(own_fonts)
 
     def colour(self, name: str) -> QColor:
         return QColor(self._schemes[self.scheme][name])
@@ -65,15 +80,22 @@ class Theme(QObject):
                 palette.setColor(QPalette.ColorRole[role], self.colour(name))
         for role in _PALETTE["text"]:
             palette.setColor(QPalette.ColorGroup.Disabled, QPalette.ColorRole[role], self.colour("faint"))
+        QApplication.setPalette(palette)
+        self._restyle()
+
+    def _restyle(self, fonts: Iterable[tuple[QWidget, QFont]] = ()) -> None:
         application = QApplication.instance()
         assert isinstance(application, QApplication)
-        application.setPalette(palette)
         size = application.font().pointSizeF()
         sheet = Template(_RESOURCES.joinpath("themes/style.qss").read_text(encoding="utf-8"))
         icons = Path(str(_RESOURCES / "icons")).as_posix()
         application.setStyleSheet(
-            sheet.substitute(self._schemes[scheme], icons=icons, title_size=size * 1.7, small_size=size * 0.9)
+            sheet.substitute(
+                self._schemes[self.scheme], icons=icons, title_size=size * 1.7, small_size=size * 0.9
+            )
         )
+        for widget, font in fonts:
+            widget.setFont(font)
         for widget in application.allWidgets():
             if isinstance(widget, QAbstractButton) and (chosen := widget.property("icon_choice")):
                 set_icon(widget, *chosen.split())
@@ -105,15 +127,19 @@ def app_icon() -> QIcon:
 
 def reading_font() -> QFont:
     """For the user's and the model's text."""
-    font = QApplication.font()
-    font.setPointSizeF(font.pointSizeF() * 1.1)
-    return font
+    return _sized(QApplication.font(), QApplication.font().pointSizeF() * 1.1)
 
 
 def code_font() -> QFont:
-    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-    font.setPointSizeF(QApplication.font().pointSizeF())
-    return font
+    return _sized(
+        QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont), QApplication.font().pointSizeF()
+    )
+
+
+def _sized(font: QFont, points: float) -> QFont:
+    sized = QFont(font)
+    sized.setPointSizeF(points)
+    return sized
 
 
 @cache

@@ -1,13 +1,17 @@
 """The main window. It only places the parts and passes messages between them."""
 
-from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QKeyEvent
+from dataclasses import replace
+
+from PySide6.QtCore import QByteArray, QEvent, QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractButton, QMainWindow, QSplitter
 
 from wordlathe_app.desktop.menus import build_menus
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.pages.stack import PageStack
+from wordlathe_app.desktop.setups import Setups
 from wordlathe_app.desktop.tab_order import move_focus
+from wordlathe_app.desktop.text_size import TextSize
 from wordlathe_app.desktop.theme import theme
 from wordlathe_app.desktop.widgets.basics import ElidedLabel, M, column, frame, shortcut
 from wordlathe_app.desktop.widgets.header import Header
@@ -26,8 +30,10 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("Wordlathe")
         self.workbench = workbench = Workbench(self)
         theme().choose(workbench.preferences.get("theme", "system"))
+        self.text_size = TextSize(workbench)
         self._situation: Situation | None = None
         self.stack = PageStack(workbench)
+        self._setups = Setups(workbench, self.stack)
         self.sidebar = Sidebar(workbench, self.stack.new_document)
         self.header = Header(workbench)
         self.notices = Notices(workbench)
@@ -53,17 +59,28 @@ class MainWindow(QMainWindow):
             lambda prompt: self.stack.go("compare", resume=False).take_prompt(prompt)
         )
         workbench.option_wanted.connect(self._reveal_option)
-        workbench.models.changed.connect(self._remember_model)
+        workbench.settings_wanted.connect(self.show_settings)
+        self._setups.missing.connect(self.notices.offer_model)
         self.stack.changed.connect(self._follow_page)
         self.sidebar.history.chosen.connect(self.stack.open_document)
         self.sidebar.history.deleted.connect(self.notices.offer_undo)
         self._restore_layout()
-        self.header.options_toggle.toggled.connect(self._follow_page)
+        self.header.options_toggle.toggled.connect(self._show_options)
         QTimer.singleShot(0, self, self._resume)
 
     def search_options(self) -> None:
         self.header.options_toggle.setChecked(True)
         self.panel.search.setFocus()
+
+    def show_settings(self) -> None:
+        from wordlathe_app.desktop.settings_dialog import show_settings
+
+        show_settings(self, self.workbench, self.text_size)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        # The native window sees input before any widget does, and no other events, so the filter is cheap.
+        self.windowHandle().installEventFilter(self.text_size)
+        super().showEvent(event)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         return move_focus(self, forward) or super().focusNextPrevChild(forward)
@@ -87,7 +104,6 @@ class MainWindow(QMainWindow):
         layout = self.workbench.layout
         layout.set("geometry", bytes(self.saveGeometry().toHex().data()).decode())
         layout.set("columns", bytes(self._splitter.saveState().toHex().data()).decode())
-        layout.set("options_shown", self.header.options_toggle.isChecked())
         self.hide()
         self.workbench.close()
         event.accept()
@@ -100,25 +116,19 @@ class MainWindow(QMainWindow):
                 self.setWindowState(Qt.WindowState.WindowMaximized)
         if not self._splitter.restoreState(QByteArray.fromHex(layout.get("columns", "").encode())):
             self._splitter.setSizes([210, 770, 300])
-        self.header.options_toggle.setChecked(layout.get("options_shown", True))
         self.stack.go(layout.get("page", ""))
 
     def _resume(self) -> None:
         """What can wait until the window is on screen. None of it uses the network."""
         self.sidebar.history.refresh()
         self.workbench.models.refresh()
-        if last := self.workbench.preferences.get("model", ""):
-            self.workbench.models.load(last, fetch=False)
+        self._setups.start()
 
     def _catch_up(self) -> None:
         """With what commands and other windows have done."""
         self.sidebar.history.refresh()
         self.workbench.history.look_for_deletions(self.stack.documents)
         self.workbench.preferences.sync()
-
-    def _remember_model(self) -> None:
-        if loaded := self.workbench.models.loaded:
-            self.workbench.preferences.set("model", loaded.model.name)
 
     def _follow_page(self) -> None:
         page, loaded = self.stack.page, self.workbench.models.loaded
@@ -127,13 +137,24 @@ class MainWindow(QMainWindow):
         self.sidebar.history.mark_open(page.document.id if isinstance(page, DocumentPage) else "")
         self.header.show_context(page.context_used)
         self.header.options_toggle.setVisible(has_options)
-        self.panel.setVisible(has_options and self.header.options_toggle.isChecked())
+        is_open = self.workbench.layout.get(self._options_setting(), page.shows_options)
+        with QSignalBlocker(self.header.options_toggle):
+            self.header.options_toggle.setChecked(is_open)
+        self.panel.setVisible(has_options and is_open)
         situation = (
             loaded.situation(page.runs_batches) if loaded else Situation(several_prompts=page.runs_batches)
         )
+        situation = replace(situation, open_ended=page.is_open_ended)
         if situation != self._situation:
             self._situation = situation
             self.workbench.options.set_situation(situation)
+
+    def _options_setting(self) -> str:
+        return "options_shown" if self.stack.page.shows_options else f"{self.stack.key}_options_shown"
+
+    def _show_options(self, is_open: bool) -> None:
+        self.workbench.layout.set(self._options_setting(), is_open)
+        self._follow_page()
 
     def _reveal_option(self, name: str) -> None:
         self.header.options_toggle.setChecked(True)

@@ -85,7 +85,7 @@ class Walker:
         if listings and self.draw.random() < 0.7:
             sidebar.list.setCurrentRow(at := self.draw.randrange(len(listings)))
             sidebar.list.actions()[-1].trigger() if self.draw.random() < 0.3 else sidebar.chosen.emit(
-                listings[at].id
+                listings[at].id, "", []
             )
         else:
             self.window.stack.new_document()

@@ -160,8 +160,8 @@ def test_a_page_with_everything_open_still_fits_a_720_pixel_screen(app):
     chat.transcript.asked.token_selected.emit(chat.conversation.path()[-1].id, 1)
     assert least_height() <= 690 and chat.lens.bars.isVisible()
 
-    app.set(num_hypotheses=2)
     write = app.go("write")
+    app.set(num_hypotheses=2)
     write.take_text("Hello")
     app.click(write.lens.toggle)
     write.go()

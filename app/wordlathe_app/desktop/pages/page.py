@@ -6,9 +6,8 @@ from typing import Any, ClassVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from wordlathe_app.desktop.autosave import Autosave
+from wordlathe_app.desktop.autosave import Autosave, stored_setup
 from wordlathe_app.desktop.bridge import Job
-from wordlathe_app.desktop.setup_record import stored_setup
 from wordlathe_app.desktop.widgets.banner import Banner
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import WordlatheError
@@ -23,6 +22,8 @@ class Page(QWidget):
     needs_model: ClassVar[bool] = True
     """Until there is a model, the welcome stands in for such a page."""
     uses_options: ClassVar[bool] = True
+    shows_options: ClassVar[bool] = True
+    """False for a page that needs the room: it starts with the panel closed, and keeps its own choice."""
     runs_batches: ClassVar[bool] = False
     is_open_ended: ClassVar[bool] = False
     """By default its results have no length limit."""
@@ -133,7 +134,7 @@ class DocumentPage(Page):
         self.autosave = fresh = self._new_autosave(contents)
         try:
             if contents and self.keeps_setup:
-                fresh.setup = stored_setup(contents.document.state)
+                fresh.setup = stored_setup(contents)
             self.show_contents(contents or Contents(self.document))
         except DamagedRecord as error:
             fresh.discard_changes()

@@ -23,6 +23,8 @@ from wordlathe_app.desktop.widgets.basics import (
 )
 from wordlathe_app.desktop.widgets.dialogs import ask_folder, ask_text
 from wordlathe_app.desktop.workbench import Workbench
+from wordlathe_engine.history.records import storable
+from wordlathe_engine.models.library import InstalledModel
 from wordlathe_engine.models.sizes import format_bytes
 
 _NAME_WIDTH = 240
@@ -77,7 +79,8 @@ class Header(QFrame):
 
     def _show_model(self) -> None:
         loaded = self._models.loaded
-        name = loaded.model.name if loaded else self._models.wanted or "Choose a model"
+        is_coming = self._models.wanted and not self._models.is_choosing  # What is sent now will run on it.
+        name = loaded.model.name if loaded and not is_coming else self._models.wanted or "Choose a model"
         self.picker.setText(
             literal(
                 self.fontMetrics().elidedText(short_name(name), Qt.TextElideMode.ElideMiddle, _NAME_WIDTH)
@@ -85,7 +88,7 @@ class Header(QFrame):
         )
         self.picker.setToolTip(tooltip(f"{name} (Ctrl+L)"))
         facts = []
-        if loaded:
+        if loaded and not is_coming:
             facts = [loaded.device.upper(), loaded.compute_type.removesuffix("_float32")]
             facts += (
                 [f"{loaded.threads} thread{'s' * (loaded.threads > 1)}"] if loaded.device == "cpu" else []
@@ -97,7 +100,9 @@ class Header(QFrame):
         models, current = self._models, self._models.loaded.model.name if self._models.loaded else None
         self.menu.clear()
         for model in models.installed:
-            action = self.menu.addAction(literal(model.name), partial(models.load, model.name))
+            action = self.menu.addAction(
+                f"{literal(storable(model.name))}\t{_describe(model)}", partial(models.load, model.name)
+            )
             action.setCheckable(True)
             action.setChecked(model.name == current)
         self.menu.addSeparator()
@@ -116,3 +121,14 @@ class Header(QFrame):
         )
         if models.loaded:
             self.menu.addAction("Unload", lambda: models.unload())
+
+
+def _describe(model: InstalledModel) -> str:
+    count = model.parameters
+    size = format_parameters(count) if count else ""
+    kind = "decoder" if model.kind == "decoder" else "encoder-decoder"
+    return " · ".join(filter(None, (size, kind, format_bytes(model.disk_bytes))))
+
+
+def format_parameters(count: int) -> str:
+    return f"{count / 1e9:.1f}B" if count >= 1e9 else f"{count / 1e6:.0f}M"

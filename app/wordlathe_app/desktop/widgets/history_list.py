@@ -3,39 +3,41 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QWidget
 
-from wordlathe_app.desktop.bridge import Newest
-from wordlathe_app.desktop.history_client import HistoryClient
-from wordlathe_app.desktop.pages.registry import PAGES
-from wordlathe_app.desktop.theme import icon, theme
+from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.widgets.basics import S, column, label, named, search_field, tooltip
 from wordlathe_app.desktop.widgets.dialogs import ask_save, ask_text
+from wordlathe_app.desktop.widgets.history_rows import LISTING, HistoryRows
+from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.files import write_output
 from wordlathe_engine.history import exchange
 from wordlathe_engine.history.markdown import to_markdown
 from wordlathe_engine.history.records import Contents, Listing
+from wordlathe_engine.history.search import matcher, words_of
 
 _PAGE = 100
-_PAGE_KINDS = {entry.key for entry in PAGES}
 
 
 class HistoryList(QWidget):
-    chosen = Signal(str)
+    chosen = Signal(str, str, list)
+    """An entry's id and, after a search, the part that matched and the words."""
     deleted = Signal(object)
 
-    def __init__(self, history: HistoryClient) -> None:
+    def __init__(self, workbench: Workbench) -> None:
         super().__init__()
-        self._history = history
-        self._finding = Newest()
+        self._history = history = workbench.history
+        self._finding = JobSlot(workbench, self)
+        self._words: list[str] = []
         self._limit = _PAGE
         self._open_id = ""
         self.listings: list[Listing] = []
         self.search = search_field("Search history")
         self.list = named(QListWidget(), "History")
-        self.list.setIconSize(QSize(16, 16))
+        self._rows = HistoryRows(self.list)
+        self.list.setItemDelegate(self._rows)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self._empty = label(role="small", wrap=True)
@@ -43,6 +45,7 @@ class HistoryList(QWidget):
         self.setLayout(column(self.search, self._empty, self.list, grow=self.list))
 
         self._menu = QMenu(self)
+        self._pin = self._add_action("Pin", self._toggle_pin, "Ctrl+P")
         self._add_action("Rename…", self._rename, "F2")
         self._add_action("Export as Markdown…", lambda listing: self._export(listing, "md", to_markdown))
         self._add_action("Export as JSON…", lambda listing: self._export(listing, "json", exchange.to_json))
@@ -56,11 +59,12 @@ class HistoryList(QWidget):
         self.list.customContextMenuRequested.connect(self._show_menu)
         self.list.verticalScrollBar().valueChanged.connect(self._fetch_more)
         history.changed.connect(self.refresh)
-        theme().changed.connect(self.refresh)
+        self._finding.failed.connect(history.failed)
 
     def refresh(self) -> None:
         query, limit = self.search.text(), self._limit
-        self._finding.hold(self._history.read(lambda history: history.find(query, limit), self._show))
+        finding = self._history.task(lambda history: history.find(query, limit, pinned_first=True))
+        self._finding.start("disk", finding, on_result=lambda found: self._show(found, words_of(query)))
 
     def mark_open(self, id: str) -> None:
         is_news, self._open_id = id != self._open_id, id
@@ -76,15 +80,21 @@ class HistoryList(QWidget):
             next((at for at, listing in enumerate(self.listings) if listing.id == id), -1)
         )
 
-    def _show(self, listings: list[Listing]) -> None:
+    def _show(self, listings: list[Listing], words: list[str]) -> None:
+        self._words, self._rows.sought = words, matcher(words) if words else None
         pointed, self.listings = self._pointed_id(), listings
         while self.list.count() > len(listings):
             self.list.takeItem(self.list.count() - 1)
         for at, listing in enumerate(listings):  # In place, so that the list does not scroll.
-            item = self.list.item(at) or QListWidgetItem(self.list)
-            item.setText("\n".join(filter(None, (listing.title or "Untitled", listing.excerpt))))
-            item.setIcon(icon(listing.kind if listing.kind in _PAGE_KINDS else "run"))
-            item.setToolTip(tooltip(item.text()))
+            item = self.list.item(at) or QListWidgetItem()
+            if item.data(LISTING) != listing:
+                item.setData(LISTING, listing)
+                title = f"{listing.title or 'Untitled'}{' (pinned)' * listing.pinned}"
+                item.setText("\n".join(filter(None, (title, listing.excerpt))))
+                item.setToolTip(tooltip(item.text()))
+            if at == self.list.count():
+                self.list.addItem(item)
+        self.list.viewport().update()
         self._empty.setText(
             "Nothing matches." if self.search.text() else "Your chats and documents are kept here."
         )
@@ -103,9 +113,10 @@ class HistoryList(QWidget):
             self.refresh()
 
     def _choose(self, item: QListWidgetItem) -> None:
-        self.chosen.emit(self.listings[self.list.row(item)].id)
+        listing = self.listings[self.list.row(item)]
+        self.chosen.emit(listing.id, listing.part, self._words)
 
-    def _add_action(self, text: str, act: Callable[[Listing], object], keys: str = "") -> None:
+    def _add_action(self, text: str, act: Callable[[Listing], object], keys: str = "") -> QAction:
         action = QAction(
             text, self, shortcut=QKeySequence(keys), shortcutContext=Qt.ShortcutContext.WidgetShortcut
         )
@@ -114,10 +125,15 @@ class HistoryList(QWidget):
         )
         self.list.addAction(action)
         self._menu.addAction(action)
+        return action
 
     def _show_menu(self, point: QPoint) -> None:
         if self.list.currentRow() >= 0:
+            self._pin.setText("Unpin" if self.listings[self.list.currentRow()].pinned else "Pin")
             self._menu.popup(self.list.mapToGlobal(point))
+
+    def _toggle_pin(self, listing: Listing) -> None:
+        self._history.change(lambda history: history.pin(listing.id, not listing.pinned))
 
     def _rename(self, listing: Listing) -> None:
         def rename(title: str) -> None:

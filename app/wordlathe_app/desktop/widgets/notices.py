@@ -44,6 +44,10 @@ class Notices(QWidget):
         text = f"Deleted “{deleted.document.title or 'Untitled'}”."
         self.general.show_notice(text, "Undo", lambda: self._workbench.history.restore(deleted))
 
+    def offer_model(self, name: str) -> None:
+        text = f"This chat was written with {short_name(name)}, which is no longer installed."
+        self.general.show_notice(text, "Get it", lambda: self._workbench.models.load(name))
+
     def _tell_of_deletion(self, document: Document) -> None:
         title = document.title or "Untitled"
         self.general.show_notice(

@@ -53,7 +53,7 @@ class OptionRow(QWidget):
         self.refresh()
 
     def refresh(self, said: Collection[Finding | None] = ()) -> None:
-        """What rows above have `said` is repeated only for a value that the user has changed."""
+        """What another row has `said` is not repeated, unless it stops a run."""
         review, name = self._state.review, self.option.name
         blockers = [QSignalBlocker(widget) for widget in self.control.widgets]
         self.control.show(review.values[name])
@@ -67,7 +67,7 @@ class OptionRow(QWidget):
             restyle(widget, "dimmed", is_inactive)
         role = "danger" if name in review.conflicts else "warning" if is_changed else "small"
         finding = review.conflicts.get(name) or review.inactive.get(name)
-        self._explain(None if role == "small" and finding in said else finding, role)
+        self._explain(None if role != "danger" and finding in said else finding, role)
 
     def eventFilter(self, _: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Enter, QEvent.Type.FocusIn):

@@ -67,7 +67,9 @@ class OptionGroup(QWidget):
             self._build()
         self._body.setVisible(is_open)
         said: list[Finding | None] = []
-        for name, row in self.rows.items() if is_open else ():
+        # A note that several rows share goes under the first that the user has changed.
+        for name in sorted(self.rows if is_open else (), key=lambda name: not review.is_changed(name)):
+            row = self.rows[name]
             row.setVisible(is_shown := self._matching is None or name in self._matching)
             row.refresh(said)
             said += [row.finding] if is_shown else []

@@ -34,7 +34,7 @@ class Sidebar(QFrame):
             nav.clicked.connect(lambda _, key=entry.key: workbench.page_wanted.emit(key, ""))
             group.addButton(nav)
             self.buttons[entry.key] = nav
-        self.history = HistoryList(workbench.history)
+        self.history = HistoryList(workbench)
         heading = row(
             label("History", "small"),
             STRETCH,
