@@ -34,3 +34,9 @@ def test_a_greedy_model_samples_when_asked_to(smol, config, chosen):
 def test_a_translator_keeps_its_beams_until_a_choice_needs_otherwise(t5, chosen, beams):
     result = judged(t5, chosen, num_beams=5)
     assert (result.effective["beam_size"], result.conflicts) == (beams, {})
+
+
+def test_an_open_ended_reply_has_no_length_limit_unless_it_searches_beams(smol):
+    situation = replace(smol.loaded.situation(), open_ended=True)
+    assert review({}, situation).values["max_length"] > smol.loaded.context_length
+    assert review({"beam_size": 2}, situation).values["max_length"] == 512

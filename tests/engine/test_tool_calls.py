@@ -138,6 +138,16 @@ def test_a_result_goes_back_to_the_model(model, style):
         prompt_for(model, source, [*ASKED, called])
 
 
+def test_the_system_prompt_outlasts_a_template_that_drops_it_after_a_result(model):
+    forgetful = (
+        "{% if messages[-1].role == 'tool' %}"
+        "{% set messages = messages | rejectattr('role', 'eq', 'system') | list %}{% endif %}"
+    )
+    turns = [Message("assistant", "", (ToolCall("1", "get", OSLO),)), Message("tool", "-3", call_id="1")]
+    prompt = prompt_for(model, forgetful + template(TAGGED), [Message("system", "Be brief."), *ASKED, *turns])
+    assert "user: Be brief.\n\nWeather" in prompt.text
+
+
 @pytest.mark.parametrize("required", [False, True])
 @pytest.mark.parametrize("opened", ["", "<think>"])
 def test_a_model_may_think_before_it_calls(model, opened, required):

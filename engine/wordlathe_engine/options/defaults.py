@@ -5,7 +5,7 @@ from typing import Any
 
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.options.option import Situation, Values
-from wordlathe_engine.options.table import OPTIONS
+from wordlathe_engine.options.table import MAX_TOKENS, OPTIONS
 
 _SAMPLING = {"temperature": "sampling_temperature", "top_k": "sampling_topk", "top_p": "sampling_topp"}
 # Later keys win. A decoder's `max_length` and `min_length` count the prompt, so they do not carry over.
@@ -41,5 +41,7 @@ def model_defaults(situation: Situation, chosen: Values) -> dict[str, Any]:
     beams = chosen.get("beam_size", defaults["beam_size"])
     if not wants_sampling and (not is_decoder or config.get("do_sample") is False or beams > 1):
         defaults["sampling_topk"] = 1
+    if situation.open_ended and is_decoder and beams == 1:
+        defaults["max_length"] = MAX_TOKENS
     defaults["min_length"] = min(defaults["min_length"], chosen.get("max_length", defaults["max_length"]))
     return defaults

@@ -81,7 +81,7 @@ class ChatTemplate:
         has_calls = any(message.calls or message.role == "tool" for message in messages)
         if (tools or has_calls) and self.call_syntax is PLAIN_SYNTAX:
             messages, tools = in_plain_words(messages, tools), ()
-        rendered = self._render(self._fold_system(messages), True, tools)
+        rendered = self._render(self._fold_system(messages, tools), True, tools)
         if not self._thinking:
             rendered = without_thinking(rendered, self._source)
         text = tokenizer.joined(self._static_prompt, rendered)
@@ -93,11 +93,16 @@ class ChatTemplate:
         ids = tokenizer.frame(ids) if self.is_fallback or self._static_prompt else ids
         return self._static_prompt + rendered.replace(_GUARD, ""), ids
 
-    def _fold_system(self, messages: Sequence[Message]) -> Sequence[Message]:
-        if len(messages) < 2 or messages[0].role != "system" or self.takes_system_role:
+    def _fold_system(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Sequence[Message]:
+        if len(messages) < 2 or messages[0].role != "system":
             return messages
         system, first, *rest = messages
-        return [first._replace(content=f"{system.content}\n\n{first.content}"), *rest]
+        is_kept = self.takes_system_role
+        if is_kept and messages[-1].role == "tool":  # Mistral's template drops it after a tool's result.
+            is_kept = _PROBE in self._render([Message("system", _PROBE), first, *rest], True, tools)
+        return (
+            messages if is_kept else [first._replace(content=f"{system.content}\n\n{first.content}"), *rest]
+        )
 
     def _guarded(self, value: Any) -> Any:
         if isinstance(value, str):
