@@ -1,16 +1,17 @@
 """File > Settings. Each change applies at once."""
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
 from wordlathe_app.desktop.text_size import TextSize
-from wordlathe_app.desktop.theme import CHOICES, TEXT_SIZES, theme
+from wordlathe_app.desktop.theme import CHOICES, TEXT_SIZES, scaled, theme
 from wordlathe_app.desktop.widgets.account_section import AccountSection
-from wordlathe_app.desktop.widgets.basics import STRETCH, L, M, column, frame, label, named, row
+from wordlathe_app.desktop.widgets.basics import STRETCH, L, M, column, frame, label, named, row, scrolling
 from wordlathe_app.desktop.widgets.dialogs import dialog
 from wordlathe_app.desktop.widgets.folder_section import FolderSection
 from wordlathe_app.desktop.workbench import Workbench
 
-_WIDTH = 580
+_WIDTH, _BUTTONS_HEIGHT = 580, 120
 
 
 def show_settings(parent: QWidget, workbench: Workbench, text_size: TextSize) -> QDialog:
@@ -34,6 +35,10 @@ def show_settings(parent: QWidget, workbench: Workbench, text_size: TextSize) ->
     cards = (
         frame(column(label(title, "heading"), body, margins=L), "card") for title, body in sections.items()
     )
-    window = dialog(parent, "Settings", *cards, STRETCH)
-    window.setMinimumWidth(_WIDTH)
+    # It scrolls, since the text size may change while it is open.
+    content = frame(column(*cards, STRETCH, spacing=M))
+    window = dialog(parent, "Settings", scrolling(content))
+    width = scaled(_WIDTH)
+    height = content.heightForWidth(width - 2 * L) + scaled(_BUTTONS_HEIGHT)
+    window.resize(QSize(width, height).boundedTo(parent.size()))
     return window

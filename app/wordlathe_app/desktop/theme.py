@@ -111,6 +111,11 @@ def colour(name: str) -> QColor:
     return theme().colour(name)
 
 
+def scaled(pixels: int) -> int:
+    """A length that has to grow with the text."""
+    return round(pixels * theme().text_scale)
+
+
 def icon(name: str, ink: str = "muted") -> QIcon:
     return _tinted(name, colour(ink).name(), colour("faint").name())
 

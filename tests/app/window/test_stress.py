@@ -14,6 +14,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QPlainTextEdit, QSlider
 
 from real_models import FLOAT32, GREEDY, INT8, SMOL, T5
+from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.pages.registry import PAGES
 from wordlathe_engine import finish
 from wordlathe_engine.history.store import History
@@ -145,6 +146,35 @@ def test_a_random_walk_breaks_nothing(stocked_home, library, open_window, capfd)
     page.go()
     app.settle()
     assert page.editor.text().endswith(" Paris")
+
+
+@pytest.mark.timeout(600 * SCALE)
+def test_two_windows_lose_no_setting_and_revive_no_entry(stocked_home, open_window, capfd):
+    draw, deleted, glossaries = random.Random(2), set(), {}
+    walkers = [Walker(open_window(), seed) for seed in (1, 2)]
+    for walker in walkers:
+        walker.app.workbench.history.deleting.connect(deleted.add)
+    for step in range(120 * SCALE):
+        walker = draw.choice(walkers)
+        preferences = walker.app.workbench.preferences
+        walker.window.activateWindow()
+        QApplication.processEvents()
+        draw.choice(
+            [walker.type, walker.type, walker.history, walker.history, walker.switch_page, walker.drag]
+        )()
+        if draw.random() < 0.2:
+            glossaries |= (new := {f"en x{step}": "a = b"})
+            preferences.set("glossaries", preferences.get("glossaries", {}) | new)
+        if isinstance(page := walker.window.stack.page, DocumentPage):
+            page.leave()
+        walker.app.qtbot.wait(draw.choice([0, 20]))
+    for walker in walkers:
+        walker.window.close()
+    with History() as history:
+        kept = {history.read(entry.id).document.id for entry in history.find("", -1)}
+    assert deleted and kept and not kept & deleted
+    assert open_window().workbench.preferences.get("glossaries", {}) == glossaries
+    assert "Traceback" not in capfd.readouterr().err
 
 
 @pytest.mark.timeout(600 * SCALE)

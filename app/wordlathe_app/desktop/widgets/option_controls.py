@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from wordlathe_app.desktop.theme import scaled
 from wordlathe_engine.options import Option
 from wordlathe_engine.options.option import escape, unescape
 
@@ -84,7 +85,6 @@ class _Number(Control):
         field.setRange(option.limits[0] - self._may_be_none, option.limits[1])
         field.setSingleStep(option.step)
         field.setSpecialValueText(option.special)
-        field.setFixedWidth(_FIELD_WIDTH + 28 * self._may_be_none)
         field.valueChanged.connect(
             lambda value: on_change(None if self._may_be_none and value < 0 else value)
         )
@@ -94,6 +94,7 @@ class _Number(Control):
             self._slider.valueChanged.connect(lambda steps: on_change(round(steps * option.step, 4)))
 
     def show(self, value: Any) -> None:
+        self._field.setFixedWidth(scaled(_FIELD_WIDTH + 28 * self._may_be_none))
         if self._field.value() != (shown := -1 if value is None else value):
             self._field.setValue(shown)
         if self._slider:
@@ -122,10 +123,10 @@ class _Choice(Control):
 class _Numbers(Control):
     def __init__(self, _: Option, on_change: OnChange) -> None:
         self.beside = self._field = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight)
-        self._field.setFixedWidth(_FIELD_WIDTH)
         self._field.editingFinished.connect(lambda: on_change(self._field.text()))
 
     def show(self, value: Any) -> None:
+        self._field.setFixedWidth(scaled(_FIELD_WIDTH))
         self._field.setText(",".join(map(str, value)))
 
 
@@ -134,10 +135,10 @@ class _Text(Control):
         self._is_list = option.type == "texts"
         hint = r"One a line; \n is a line break" if self._is_list else ""
         self.below = self._field = QPlainTextEdit(placeholderText=hint, tabChangesFocus=True)
-        self._field.setFixedHeight(self._field.fontMetrics().lineSpacing() * 2 + 22)
         self._field.textChanged.connect(lambda: on_change(self._value()))
 
     def show(self, value: Any) -> None:
+        self._field.setFixedHeight(self._field.fontMetrics().lineSpacing() * 2 + 22)
         if value != self._value():
             self._field.setPlainText("\n".join(map(escape, value)) if self._is_list else value)
 

@@ -3,10 +3,10 @@
 from itertools import groupby
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from wordlathe_app.desktop.option_state import OptionState
-from wordlathe_app.desktop.theme import set_icon
+from wordlathe_app.desktop.theme import scaled, set_icon, theme
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
     XS,
@@ -25,7 +25,7 @@ from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.options import LOAD_OPTIONS, OPTIONS, Finding, Option
 from wordlathe_engine.options.table import SAMPLING
 
-_HELP_LINES = 6
+_LEAST_WIDTH, _TEXT_WIDTH, _HELP_HEIGHT = 270, 180, 85
 
 
 class OptionGroup(QWidget):
@@ -42,6 +42,7 @@ class OptionGroup(QWidget):
         self._matching: set[str] | None = None
         self.header = button(title, role="group")
         self.header.setCheckable(True)
+        self.header.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.header.toggled.connect(self.refresh)
         self._list = column(spacing=S, margins=(XS, 0, 0, M))
         self._body = frame(self._list)
@@ -85,7 +86,6 @@ class OptionsPanel(QFrame):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__()
         self.setProperty("role", "side")
-        self.setMinimumWidth(270)
         self._workbench = workbench
         self._conflicts: set[str] = set()
         self.presets = PresetBar(workbench)
@@ -103,7 +103,7 @@ class OptionsPanel(QFrame):
         self.reload = button("Reload the model to apply", self._reload, "primary")
         self.help = label("Point at an option, or tab to it, to read what it does.", "small", wrap=True)
         self.help.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.help.setMinimumHeight(self.help.fontMetrics().lineSpacing() * (_HELP_LINES - 1))
+        self.help.setMinimumHeight(_HELP_HEIGHT)
         top = column(self.presets, self.search, margins=(M, M, M, 0))
         bottom = column(self.reload, frame(column(self.help, margins=S), "card"), margins=(M, 0, M, M))
         self.setLayout(column(top, self._area, bottom, grow=self._area))
@@ -115,7 +115,8 @@ class OptionsPanel(QFrame):
             group.noticed.connect(self._show_help)
         workbench.options.changed.connect(self._refresh)
         workbench.models.changed.connect(self._refresh)
-        self._refresh()
+        theme().changed.connect(self._fit_text)
+        self._fit_text()
 
     def reveal(self, name: str) -> OptionRow:
         self.search.clear()
@@ -124,6 +125,10 @@ class OptionsPanel(QFrame):
         row = group.rows[name]
         QTimer.singleShot(0, self, lambda: self._area.ensureWidgetVisible(row))
         return row
+
+    def _fit_text(self) -> None:
+        self.setMinimumWidth(_LEAST_WIDTH + (scaled(_TEXT_WIDTH) - _TEXT_WIDTH))
+        self._refresh()
 
     def _refresh(self) -> None:
         review, models = self._workbench.options.review, self._workbench.models
