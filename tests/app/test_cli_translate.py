@@ -103,10 +103,10 @@ def test_word_document(run, tmp_path):
     assert result.sections[0].header.paragraphs[0].text == "Guten Morgen"
 
 
-def test_json_has_flags_from_the_glossary(run):
+def test_json_shows_the_glossary_s_terms_in_use(run):
     out = run(SAMPLES / "letter.txt", "--json", "--glossary", SAMPLES / "glossary.csv").out
     *_, weather, brother = json.loads(out)["sentences"]
-    assert weather["flags"] == [] and [flag["kind"] for flag in brother["flags"]] == ["glossary"]
+    assert weather["flags"] == [] and "Bruderherz" in brother["translation"]
 
 
 def test_no_file_is_replaced_unasked(run, tmp_path):

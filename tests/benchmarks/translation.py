@@ -21,8 +21,9 @@ from wordlathe_engine.documents.formats import parse
 from wordlathe_engine.models.library import Library
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.translation.conventions import choose_direction, read_convention
+from wordlathe_engine.translation.manuscript import Manuscript
 from wordlathe_engine.translation.translate import translate
-from wordlathe_engine.translation.worksheet import Manuscript, Worksheet
+from wordlathe_engine.translation.worksheet import Worksheet
 
 LOOP_SAMPLE = 50
 QUALITY_SAMPLE = 200
@@ -52,7 +53,13 @@ def ours(engine, sentences, beams):
     source = parse("prose", "text", "\n\n".join(sentences).encode())
     sheet = Worksheet(Manuscript.cut(source, "text", "en"), "de")
     for batch in translate(
-        loaded, pool, sheet.outdated(""), "text", direction, {"beam_size": beams}, Cancel()
+        loaded,
+        pool,
+        [each.text for each in sheet.sentences],
+        "text",
+        direction,
+        {"beam_size": beams},
+        Cancel(),
     ):
         first = first or time.perf_counter() - started
         sheet.take(batch.translations, "de")

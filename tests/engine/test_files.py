@@ -16,7 +16,8 @@ from wordlathe_engine.files import (
     write_output,
 )
 from wordlathe_engine.tables import parse_json_table, parse_table
-from wordlathe_engine.translation.glossary import Term, read_terms
+from wordlathe_engine.translation.glossary import Term
+from wordlathe_engine.translation.glossary_files import parse_terms
 
 CASES = Path(__file__).parents[1] / "data" / "cases"
 posix = pytest.mark.skipif(os.name != "posix", reason="Needs modes and links.")
@@ -123,8 +124,8 @@ def test_json_records():
 @pytest.mark.parametrize("name", ["gl-id", "gl-multi", "gl-pos", "gl-gap"])
 def test_a_glossary_s_columns_are_found_by_their_languages(name):
     notices = []
-    terms = read_terms(CASES / f"{name}.csv", "de", "en", on_notice=notices.append)
+    terms = parse_terms(text := (CASES / f"{name}.csv").read_text("utf-8"), name, "de", "en", notices.append)
     assert terms[0] == Term("folder", ("Ordner",))
     assert ["line 3" in notice for notice in notices] == [True] * (name == "gl-gap")
     with pytest.raises(UsageError, match="no column for Polish"):
-        read_terms(CASES / f"{name}.csv", "pl", "en")
+        parse_terms(text, name, "pl", "en")

@@ -35,18 +35,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--stride", type=int, metavar="N", help="new tokens scored by each later window (default: 3/4 of it)"
     )
+    flags.add_encoding_flag(parser)
     parser.add_argument("--json", action="store_true", help="print every token's log-probability as JSON")
 
 
 def run(args: argparse.Namespace) -> None:
     if [*args.texts, args.context].count("-") > 1:
         raise UsageError("Standard input can be read only once.")
-    settings, texts = flags.given(args, LOAD_OPTIONS), [flags.read_input(text) for text in args.texts]
-    how = Scoring(flags.read_input(args.context), args.window, args.stride)
-    for text in texts:
-        check_words(text)
+    settings, texts = (
+        flags.given(args, LOAD_OPTIONS),
+        [flags.read_input(text, args.decoding) for text in args.texts],
+    )
+    how = Scoring(flags.read_input(args.context, args.decoding), args.window, args.stride)
     if args.each_line:
         texts = [line.strip() for text in texts for line in text.split("\n") if line.strip()]
+    for text in texts or [""]:
+        check_words(text)
     is_ranking = args.each_line or len(texts) > 1
     with Engine() as engine:
         flags.load_model(engine, args.model, settings)

@@ -50,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     view.add_argument(
         "--phrases", metavar="FILE", type=Path, help="find the phrases of this list, one a line"
     )
+    flags.add_encoding_flag(parser)
     parser.add_argument("--json", action="store_true", help="print JSON; with --versus, a list of two")
 
 
@@ -58,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
         raise UsageError("There is no text to tokenize.", "Give TEXT, or - to read standard input.")
     if (args.facts or args.search or args.merges) and (args.dropout, args.alpha) != (None, None):
         raise UsageError("--dropout and --alpha have no effect on --facts, --merges or --search.")
-    text, documents = flags.read_input(args.text or ""), []
+    text, documents = flags.read_input(args.text or "", args.decoding), []
     show = _facts if args.facts else _merges if args.merges else _search if args.search else _tokens
     for reference in [args.model, args.versus] if args.versus else [args.model]:
         lexicon = show_progress(open_lexicon(reference, Library()))
@@ -90,7 +91,7 @@ def _tokens(lexicon: Lexicon, text: str, args: argparse.Namespace) -> dict[str, 
 
 
 def _matches(lexicon: Lexicon, tokens: Tokens, args: argparse.Namespace) -> list[dict[str, Any]]:
-    matcher = PhraseMatcher(lexicon.tokenizer, read_phrases(args.phrases))
+    matcher = PhraseMatcher(lexicon.tokenizer, read_phrases(args.phrases, flags.list_decoding(args)))
     if matcher.unspellable:
         notify(matcher.describe_unspellable())
     found = [(*match, matcher.phrases[match.entry]) for match in matcher.find(tokens.ids)]

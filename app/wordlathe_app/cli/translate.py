@@ -1,28 +1,43 @@
 """`wordlathe translate`."""
 
 import argparse
+import hashlib
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from wordlathe_app.cli import flags
 from wordlathe_app.cli.interrupt import interrupt_as_cancel
-from wordlathe_app.cli.output import notify, print_json, show_progress, write
-from wordlathe_app.cli.recording import save_or_warn
+from wordlathe_app.cli.output import OutputFile, notify, print_json, show_progress, write
+from wordlathe_app.cli.recording import Recorder
 from wordlathe_engine.documents.formats import FORMATS, MAX_TEXT_BYTES, format_of, parse, read_source
+from wordlathe_engine.documents.languages import standard_code
 from wordlathe_engine.documents.source import Source
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
-from wordlathe_engine.files import read_text_stream, write_atomically
-from wordlathe_engine.history.records import Contents, Document
+from wordlathe_engine.files import Decoding, FileExists, read_text, read_text_stream
+from wordlathe_engine.history.records import Document
 from wordlathe_engine.history.store import History
 from wordlathe_engine.options import LOAD_OPTIONS, Values
-from wordlathe_engine.progress import Cancel, Progress, Work
+from wordlathe_engine.progress import Progress, Work
+from wordlathe_engine.text.phrase_lists import MAX_LIST_BYTES
 from wordlathe_engine.translation import saved
-from wordlathe_engine.translation.conventions import Direction, choose_direction, read_convention
-from wordlathe_engine.translation.export import check_destination, unused_name
-from wordlathe_engine.translation.glossary import Glossary, read_terms
-from wordlathe_engine.translation.translate import translate
-from wordlathe_engine.translation.worksheet import Manuscript, Worksheet
+from wordlathe_engine.translation.advice import check_before_download, recommend
+from wordlathe_engine.translation.conventions import (
+    Direction,
+    PairUnavailable,
+    choose_direction,
+    read_convention,
+)
+from wordlathe_engine.translation.decoding import recipe
+from wordlathe_engine.translation.filling import fill, take
+from wordlathe_engine.translation.glossary import Glossary
+from wordlathe_engine.translation.glossary_files import terms_in_file
+from wordlathe_engine.translation.manuscript import Manuscript
+from wordlathe_engine.translation.memory import Memory
+from wordlathe_engine.translation.translate import STAGE, Translated
+from wordlathe_engine.translation.worksheet import Worksheet
 
 _FLAGS_SHOWN = 20
 
@@ -42,7 +57,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--glossary",
         type=Path,
         metavar="FILE",
-        help="terms to check: lines of `term = translation`, or a table",
+        help="terms to use: lines of `term = translation`, or a table",
+    )
+    flags.add_encoding_flag(parser)
+    parser.add_argument("--no-memory", action="store_true", help="do not use the translation memory")
+    parser.add_argument(
+        "--restart", action="store_true", help="do not carry on from a run that was cut short"
     )
     parser.add_argument("--json", action="store_true", help="print every sentence, with its flags, as JSON")
     flags.add_history_flag(parser)
@@ -56,91 +76,143 @@ def run(args: argparse.Namespace) -> None:
     format = args.format or (format_of(path) if path else "text")
     if format == "docx" and not (path and (args.output or args.json)):
         raise UsageError("A Word document is read from a file and written to one.", "Give FILE and -o OUT.")
-    if args.output:
-        check_destination(args.output, path, args.force)
-    source = _read(path, format)
-    terms = read_terms(args.glossary, args.target) if args.glossary else []
+    output = _output_file(args, path)
+    source = _read(path, format, args.decoding)
+    terms = read_text(args.glossary, MAX_LIST_BYTES, flags.list_decoding(args)) if args.glossary else ""
 
-    with Engine() as engine:
-        loaded = flags.load_model(engine, args.model, settings)
+    with Engine() as engine, History() as history:
+        direction = _load(engine, args, settings)
+        loaded, pool = engine.ready()
         options = dict(flags.with_default_preset(args, loaded, options))
-        convention = read_convention(loaded)
-        direction = choose_direction(loaded, convention, args.source, args.target)
-        source.check_target(direction.target)
-        sheet = Worksheet(Manuscript.cut(source, format, direction.source), direction.target)
-        sheet.glossary = Glossary(terms, loaded.text.source) if terms else None
-        for notice in source.notices:
-            notify(notice)
-        if convention.targets is None:
-            notify("This model does not say which languages it has, so the pair could not be checked.")
-        if not sheet.sentences:
-            notify(f"{source.name} has nothing to translate.")
-        if options.get("num_hypotheses", 1) > 1 and not args.json:
-            notify("num_hypotheses: Only --json prints the other results.")
+        origin, target = (
+            standard_code(args.source) or direction.source,
+            standard_code(args.target) or direction.target,
+        )
+        source.check_target(target)
+        sheet = Worksheet(Manuscript.cut(source, format, origin), target)
+        if args.glossary:
+            sheet.glossary = Glossary(
+                terms_in_file(terms, str(args.glossary), target, origin, notify), origin
+            )
+        _announce(args, sheet, options)
+        work = (
+            source.name,
+            format,
+            target,
+            args.no_memory,
+            sheet.wanted_stamp(recipe(loaded, direction, options)),
+        )
+        recorder = Recorder(
+            None if args.no_history or not sheet.sentences else history,
+            Document(saved.KIND, source.name, saved.state(sheet, origin)),
+            job=f"{hashlib.sha256(source.content).hexdigest()} {work}",
+            restart=args.restart,
+        )
+        _carry_on(recorder, sheet)
+        memory = None if args.no_memory else Memory(origin, target)
         with interrupt_as_cancel() as cancel:
             try:
-                show_progress(_translate(engine, sheet, direction, options, cancel))
+                show_progress(
+                    _keep(fill(loaded, pool, sheet, direction, options, memory, cancel), sheet, recorder)
+                )
             finally:  # A crash of the model, too, leaves the finished sentences.
-                if sheet.machine or not sheet.sentences:
-                    _deliver(args, sheet, direction)
+                if sheet.count_untranslated() < max(1, len(sheet.sentences)):
+                    _deliver(args, sheet, direction, output, recorder)
     if cancel.is_set():
         raise Cancelled
 
 
-def _read(path: Path | None, format: str) -> Source:
+def _output_file(args: argparse.Namespace, path: Path | None) -> OutputFile | None:
+    try:
+        return OutputFile(args.output, args.force, "pass --force to replace it") if args.output else None
+    except FileExists as error:
+        if path and path.exists() and path.samefile(args.output):
+            raise UsageError(f"{path} is the file being translated.", error.next_step) from None
+        raise
+
+
+def _read(path: Path | None, format: str, decoding: Decoding) -> Source:
     if path:
-        return read_source(path, format)
+        return read_source(path, format, decoding)
     name = "Standard input"
-    return parse(name, format, read_text_stream(sys.stdin.buffer, name, MAX_TEXT_BYTES).encode())
+    return parse(name, format, read_text_stream(sys.stdin.buffer, name, MAX_TEXT_BYTES, decoding).encode())
 
 
-def _translate(
-    engine: Engine, sheet: Worksheet, direction: Direction, options: Values, cancel: Cancel
-) -> Work[None]:
-    sentences, syntax = [each.text for each in sheet.sentences], sheet.manuscript.source.syntax
-    yield Progress("Translating")
-    for batch in translate(*engine.ready(), sentences, syntax, direction, options, cancel):
-        sheet.take(batch.translations, direction.target)
+def _load(engine: Engine, args: argparse.Namespace, settings: Values) -> Direction:
+    try:
+        check_before_download(args.model, args.source, args.target)
+        loaded = flags.load_model(engine, args.model, settings)
+        direction = choose_direction(loaded, convention := read_convention(loaded), args.source, args.target)
+    except PairUnavailable as error:
+        raise UsageError(error.cause, str(recommend(engine.library, error.source, error.target))) from None
+    if convention.targets is None:
+        notify("This model does not say which languages it has, so the pair could not be checked.")
+    return direction
+
+
+def _announce(args: argparse.Namespace, sheet: Worksheet, options: Values) -> None:
+    for notice in sheet.manuscript.notices:
+        notify(notice)
+    if not sheet.sentences:
+        notify(f"{sheet.manuscript.source.name} has nothing to translate.")
+    if options.get("num_hypotheses", 1) > 1 and not args.json:
+        notify("num_hypotheses: Only --json prints the other results.")
+
+
+def _carry_on(recorder: Recorder, sheet: Worksheet) -> None:
+    """With any corrections that were made in the window meanwhile."""
+    if recorder.earlier:
+        with suppress(WordlatheError):  # What cannot be read is translated again.
+            earlier = saved.restore(recorder.earlier)
+            sheet.machine, sheet.remembered, sheet.edits = earlier.machine, earlier.remembered, earlier.edits
+    if recorder.earlier and (done := len(sheet.sentences) - sheet.count_untranslated()):
+        notify(f"Carrying on after {done:,} of {len(sheet.sentences):,} sentences; --restart starts afresh.")
+    recorder.save([saved.source_part(sheet.manuscript)])
+
+
+def _keep(batches: Iterable[Translated], sheet: Worksheet, recorder: Recorder) -> Work[None]:
+    yield Progress(STAGE)
+    for batch in batches:
+        recorder.save(saved.row_parts(sheet, take(sheet, batch, sheet.target)))
+        if batch.recalled:
+            notify(f"Sentences from the translation memory: {len(batch.recalled):,}.")
         for notice in batch.notices:
             notify(notice)
         yield batch.progress
 
 
-def _deliver(args: argparse.Namespace, sheet: Worksheet, direction: Direction) -> None:
-    rows, source = range(len(sheet.sentences)), sheet.manuscript.source
-    missing = sheet.count_untranslated()
-    if not args.no_history and rows:
-        parts = [saved.source_part(sheet.manuscript), *saved.row_parts(sheet, rows)]
-        with History() as history:
-            document = Document(saved.KIND, source.name, saved.state(sheet, direction.source))
-            save_or_warn(history, Contents(document, parts))
-    content = sheet.render()
-    if args.json:
-        sentences = [_record(sheet, row) for row in rows]
-        print_json(
-            {"model": args.model, "from": direction.source, "to": direction.target, "sentences": sentences}
-        )
-    else:
-        if not args.output:
+def _deliver(
+    args: argparse.Namespace,
+    sheet: Worksheet,
+    direction: Direction,
+    output: OutputFile | None,
+    recorder: Recorder,
+) -> None:
+    rows, missing, content = range(len(sheet.sentences)), sheet.count_untranslated(), sheet.render()
+    try:
+        if output and missing:
+            notify(f"Wrote {output.write_beside(content, 'partial')} instead.")
+        elif output:
+            output.write(content)
+    except WordlatheError as error:
+        # On a full disk, history has not kept it either.
+        if not (args.json or sheet.manuscript.source.is_binary or isinstance(error, FileExists)):
+            write(content.decode())
+        raise
+    finally:
+        if args.json:
+            pair = {"from": direction.source, "to": direction.target}
+            print_json({"model": args.model, **pair, "sentences": [_record(sheet, row) for row in rows]})
+    if not missing:
+        recorder.finish()
+    if not args.json:
+        if not output:
             text = content.decode()
             write(text + "\n" * (sys.stdout.isatty() and not text.endswith("\n")))
         _report_flags(sheet)
-    if args.output:
-        try:
-            _write_file(args.output, content, args.force, is_partial=missing > 0)
-        except WordlatheError:
-            if not (args.json or source.is_binary):  # On a full disk, history has not kept it either.
-                write(content.decode())
-            raise
     if missing:
-        notify(f"Stopped with {missing:,} of {len(rows):,} sentences still in the source language.")
-
-
-def _write_file(output: Path, content: bytes, force: bool, is_partial: bool) -> None:
-    if is_partial or (output.exists() and not force):  # It may have appeared during a long job.
-        output = unused_name(output, "partial" if is_partial else "new")
-        notify(f"Writing {output} instead.")
-    write_atomically(output, content)
+        again = " The same command carries on." * bool(recorder.id)
+        notify(f"Stopped with {missing:,} of {len(rows):,} sentences still in the source language.{again}")
 
 
 def _record(sheet: Worksheet, row: int) -> dict[str, object]:
@@ -149,6 +221,7 @@ def _record(sheet: Worksheet, row: int) -> dict[str, object]:
         "place": sheet.place(row),
         "source": sheet.sentences[row].text,
         "translation": sheet.text(row),
+        "origin": sheet.origin(row),
         "confidence": machine and machine.confidence,
         "others": machine.others if machine else [],
         "flags": [flag._asdict() for flag in sheet.flags(row)],

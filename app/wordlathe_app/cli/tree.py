@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=DEFAULT_WINDOW,
         help="the chart's window in words (default: %(default)s); the sentence's length tries every tree",
     )
+    flags.add_encoding_flag(parser)
     form = parser.add_mutually_exclusive_group()
     form.add_argument(
         "--format",
@@ -48,10 +49,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    settings, text = flags.given(args, LOAD_OPTIONS), flags.read_input(args.text)
-    check_words(text)
-    phrases = parse_phrases("\n".join(args.phrase)) + (read_phrases(args.phrases) if args.phrases else [])
-    parts = text.split("\n") if args.each_line else [text[start:end] for start, end in sentences(text)]
+    settings, text = flags.given(args, LOAD_OPTIONS), flags.read_input(args.text, args.decoding)
+    lines = [*filter(str.strip, text.split("\n"))]
+    for each in lines if args.each_line and lines else [text]:
+        check_words(each)
+    listed = read_phrases(args.phrases, flags.list_decoding(args)) if args.phrases else []
+    phrases = parse_phrases("\n".join(args.phrase)) + listed
+    parts = lines if args.each_line else [text[start:end] for start, end in sentences(text)]
     with Engine() as engine:
         loaded = flags.load_model(engine, args.model, settings)
         matcher = PhraseMatcher(loaded.text.source, phrases) if phrases else None

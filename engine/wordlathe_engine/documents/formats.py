@@ -1,6 +1,7 @@
 """Choosing a file's format, and reading it."""
 
 import re
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -33,6 +34,7 @@ _OTHER_FORMATS = re.compile(
     r"|xlf|xliff|sdlxliff|tmx|xlsx?|xml|ya?ml|toml|ini|properties|strings|stringsdict|xcstrings|resx|resw|rc|ts"
     r"|arb|ftl|mo|svg|ipynb|php|js|py)"
 )
+_PO_CHARSET = re.compile(rb'(?mi)^"Content-Type:[^"]*charset=(?!CHARSET|UTF|ASCII)([\w-]+)')
 
 
 def format_of(path: Path) -> str:
@@ -55,4 +57,7 @@ def read_source(path: Path, format: str, decoding: Decoding | None = None) -> So
     if format == "docx":
         return parse(path.name, format, read_bytes(path, MAX_WORD_BYTES))
     data = read_bytes(path, MAX_TEXT_BYTES)
+    decoding = decoding or Decoding()
+    if format == "po" and not decoding.encoding and (stated := _PO_CHARSET.search(data)):
+        decoding = replace(decoding, encoding=stated[1].decode(), overrides_unicode=False)
     return parse(path.name, format, decode_text(data, path.name, decoding).encode())

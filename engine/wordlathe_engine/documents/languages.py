@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Collection
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -64,6 +65,28 @@ def likely_tag(code: str) -> tuple[str, str]:
     except ValueError:
         return "", ""
     return likely.script or "", likely.territory or ""
+
+
+def nearest_code(code: str, offered: Collection[str]) -> str | None:
+    """A region gives way to its language, but another language or script would be a wrong result."""
+    if code in offered:
+        return code
+    kin = [each for each in offered if _written_language(each) == _written_language(code)]
+    if not kin:
+        return None
+    script, region = likely_tag(code)
+    if "-" in code:
+        kin = [each for each in kin if likely_tag(each)[0] == script]
+    return min(
+        kin,
+        key=lambda each: (likely_tag(each)[0] != script, likely_tag(each)[1] != region, len(each), each),
+        default=None,
+    )
+
+
+def _written_language(code: str) -> str:
+    equivalents: dict[str, str] = language_data()["equivalents"]
+    return equivalents.get(base_code(code), base_code(code))
 
 
 def sentence_gap(code: str) -> str:

@@ -24,6 +24,7 @@ _BRACES = r"\{\{[^{}]{0,200}\}\}|[$%#]?\{[^{}]{0,80}\}"
 _PRINTF = (
     r"%(?:\(\w{1,60}\)|\d\$)?[-+#0']{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:hh|ll|[hlzjtL])?[a-zA-Z@]"
 )
+NUMBERED = r"%L?\d{1,2}(?![\d$a-z]|\.[\d*])"
 _NAMES = r"\$[A-Za-z_]\w*|(?<![\w-])--[a-z][\w-]*|\b[^\W_]{1,40}(?:_[^\W_]+)+"
 _ENTITY = r"&(?:[A-Za-z]\w{1,30}|#\w{1,8});"
 _LABEL = r"(?:[^\[\]]|\[[^\[\]]{0,200}\]){0,500}"
@@ -33,7 +34,7 @@ _FORMATTING = (
 )
 
 # Every rule below needs one of these, and most sentences have none.
-_SIGN_OF_A_MARK = re.compile(rf"[<`\[\]\\{{$%@_*~&:\ufe0f{_PICTURE}]|--|www\.")
+_SIGN_OF_A_MARK = re.compile(rf"[<`\[\]\\{{$%@_*~&#:\ufe0f{_PICTURE}]|--|www\.")
 
 Rules: TypeAlias = list[tuple[Kind, str]]
 _TAGS: Rules = [
@@ -57,13 +58,17 @@ _RULES: dict[Syntax, Rules] = {
         ("word", rf"\[{_LABEL}\]\[\]"),
         ("open", rf"!?\[(?={_LABEL}\](?:{_DESTINATION}))"),
         ("close", rf"\](?:{_DESTINATION})"),
-        ("word", r"!?\[[^\[\]]{1,200}\]"),  # Its text is the name of a link defined elsewhere.
+        ("word", r"\[\[[^\[\]]{1,200}\]\]|!?\[(?:[^\[\]\s]{1,200}|`[^`]{1,200}`)\]"),  # A name, as in [TOC].
         *_TAGS,
         ("open", r"(?<![^\s(\[>“\"'—/-])(?:\*{1,3}|_{1,3}|~~)(?=[^\s*_~.,;:!?)])"),
         ("close", r"(?<=\S)(?:\*{1,3}|_{1,3}(?![^\W_])|~~)"),
     ],
     "subtitles": [("ornament", r"\{\\[^{}]{0,200}\}|<\d[\d:.]{1,12}>"), ("word", _ENTITY), *_TAGS],
-    "gettext": [("word", rf"%%|{_PRINTF}|%L?\d{{1,2}}(?![\d$.a-z])|\$\d|{_ENTITY}|`[^`]{{1,200}}`"), *_TAGS],
+    "gettext": [
+        ("word", rf"%%|%<\w+>|{_PRINTF}|{NUMBERED}|\$\d|{_ENTITY}|&&|`[^`]{{1,200}}`"),
+        ("word", r"(?<![\w#])#(?![\w#])"),  # The count, in an ICU plural.
+        *_TAGS,
+    ],
     "docx": [("ornament", r"<\d+/>"), ("open", r"<\d+>"), ("close", r"</\d+>")],
 }
 
@@ -94,3 +99,7 @@ def without_marks(text: str, marks: list[Mark], word: str = " ") -> str:
 
 def has_letters(text: str) -> bool:
     return any(map(str.isalpha, text))
+
+
+def has_prose(text: str, syntax: Syntax) -> bool:
+    return has_letters(without_marks(text, find_marks(text, syntax)))

@@ -7,8 +7,15 @@ from wordlathe_engine.documents.source import Rewrites, Source, splice
 from wordlathe_engine.text.letters import is_word_letter
 
 _BLOCK = re.compile(r"^[^\S\n]*\S.*(?:\n[^\S\n]*\S.*)*", re.MULTILINE)
-_LEAD = re.compile(r"[\s>]*(?P<bullet>(?:[-*+•–—]|#{1,6}|\d{1,3}[.)]|\(?[a-z]\))\s+)?")
-_CELL = re.compile(r"\S(?:[^\t]*[^\s])?")
+_OPTION = r"--?[A-Za-z?][^\s,]*"
+# In a program's help: `-o, --output FILE`, and the gap before its description.
+_OPTIONS = (
+    rf"{_OPTION}(?:,? {_OPTION}| [A-Z<\[{{][^\sa-z]*| <[^\s<>]+>)*(?: {{2,}}|\t|$)"
+    rf"|(?<=  ){_OPTION}(?:, {_OPTION})* "
+)
+_LEAD = re.compile(rf"[\s>]*(?P<bullet>(?:[-*+•–—]|#{{1,6}}|\d{{1,3}}[.)]|\(?[a-z]\))\s+|{_OPTIONS})?")
+_CELL = re.compile(r"\S+(?:[^\S\t]{1,2}\S+)*")
+_COLUMN_GAP = re.compile(r"\t|[^\s.!?] {3}")
 _ENDED = re.compile(r"[.!?…:。！？؟।][\"'”’»)\]]*[^\w,;]*$")
 _TITLE = re.compile(r"\b(?:Mr|Mrs|Ms|Dr|St)\.$")
 _NARROWEST_WRAP = 20
@@ -32,7 +39,7 @@ class PlainText(Source):
 
 
 def prose_spans(text: str) -> list[tuple[int, int]]:
-    """Paragraphs, list items and tab-separated cells, without their indents and bullets."""
+    """Paragraphs, list items and the cells of columns, without their indents and bullets."""
     spans: list[tuple[int, int]] = []
     blocks = [(block[0].split("\n"), block.start()) for block in _BLOCK.finditer(text)]
     margins = [max(map(len, lines)) for lines, _ in blocks if any(_soft_breaks(lines))]
@@ -62,6 +69,10 @@ def join_lines(lines: list[str]) -> str:
     return "".join(line + gap for line, gap in zip(lines, [*gaps, ""], strict=True))
 
 
+def ends_sentence(line: str) -> bool:
+    return bool(_ENDED.search(line[-12:])) and not _TITLE.search(line[-5:])
+
+
 def _lead(line: str) -> re.Match[str]:
     lead = _LEAD.match(line)
     assert lead
@@ -82,10 +93,11 @@ def _soft_breaks(lines: list[str], margin: int = 0) -> list[bool]:
             any(map(str.isalnum, word))
             and any(map(str.isalnum, line[_lead(line).end() :]))
             and not lead["bullet"]
-            and "\t" not in line.lstrip() + following.lstrip()
+            and "\t" not in line[_lead(line).end() :]
+            and not _COLUMN_GAP.search(following, lead.end())
         )
         is_full = joins and width >= _NARROWEST_WRAP and len(line) + 1 + len(word) > 0.85 * width
-        is_open = not _ENDED.search(line[-12:]) or bool(_TITLE.search(line[-5:]))
+        is_open = not ends_sentence(line)
         runs_on = word[:1].islower() and (is_full or len(line) >= _NARROWEST_WRAP)
         is_at_margin = width <= margin < len(line) + 1 + len(word) and margin >= _USUAL_WRAP
         certain.append(

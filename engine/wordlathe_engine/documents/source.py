@@ -3,7 +3,7 @@
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from wordlathe_engine.documents.markup import Syntax
 
@@ -11,7 +11,26 @@ from wordlathe_engine.documents.markup import Syntax
 class Rewritten(NamedTuple):
     text: str
     is_reviewed: bool = False
-    """A person wrote or corrected all of it."""
+    """A person confirmed all of it."""
+
+
+class Note(NamedTuple):
+    """What a file says about a passage, besides its text."""
+
+    context: str = ""
+    """The same words in another context may need another translation."""
+    comment: str = ""
+    draft: str = ""
+    """A translation that is in the file already, and awaits review. Such a passage is one row."""
+    doubt: str = ""
+    """Why the draft does."""
+
+
+class Fault(NamedTuple):
+    """What the format has against a translation."""
+
+    kind: Literal["format", "subtitle"]
+    message: str
 
 
 # None leaves a passage exactly as it was.
@@ -23,15 +42,18 @@ class Source(ABC):
 
     syntax: ClassVar[Syntax]
     is_binary: ClassVar[bool] = False
+    has_rules: ClassVar[bool] = False
+    """Whether `faults` and `describe` have anything to say."""
 
     def __init__(self, name: str, content: bytes) -> None:
         self.name = name
         self.content = content
         """Enough to parse it again. Text is in UTF-8 with `\\n` line ends."""
         self.passages: list[str] = []
-        """Each is prose on one line, with its inline markup."""
+        """Each is prose with its inline markup, on one line unless it has a draft."""
         self.places: list[str] = []
         """Where to find each passage, such as "line 12"."""
+        self.notes: dict[int, Note] = {}
         self.notices: list[str] = []
 
     def add(self, passage: str, place: str) -> int:
@@ -43,9 +65,24 @@ class Source(ABC):
     def check_target(self, language: str) -> None:  # noqa: B027
         """Raises UsageError if the file cannot take a translation into `language`."""
 
+    def unneeded(self, language: str) -> set[int]:
+        """The passages that a translation into `language` has no place for."""
+        return set()
+
+    def label(self, passage: int) -> str:
+        """What to show beside its rows, in place of their numbers."""
+        return ""
+
+    def faults(self, passage: int, translation: str, language: str) -> list[Fault]:
+        return []
+
+    def describe(self, passage: int, translation: str, language: str) -> str:
+        """What a translator should know about it."""
+        return ""
+
     @abstractmethod
     def render(self, rewrites: Rewrites, language: str) -> bytes:
-        """The file with its passages replaced."""
+        """The file with its passages replaced. A line break in one is the user's, and stays a break."""
 
 
 def splice(text: str, spans: Sequence[tuple[int, int]], replacements: Sequence[str | None]) -> str:

@@ -4,35 +4,46 @@ A sentence that runs over a few cues is translated whole, and shared out among t
 """
 
 import re
-from bisect import bisect
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from wordlathe_engine.documents.markup import find_marks
-from wordlathe_engine.documents.plain import join_lines
-from wordlathe_engine.documents.source import Rewrites, Source, splice
+from wordlathe_engine.documents import cue_text
+from wordlathe_engine.documents.plain import ends_sentence, join_lines
+from wordlathe_engine.documents.source import Fault, Rewrites, Source, splice
 from wordlathe_engine.errors import UsageError
 
 _TIME = r"(?:\d+:\d{1,2}:\d{1,2}(?:[,.:]\d{1,3})?|\d+:\d{1,2}[,.]\d{1,3})"
-_TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*{_TIME}(?:\s.*)?")
+_TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})(?:\s.*)?")
 _BROKEN_TIMING = re.compile(r"\s*\d+:\d+[:.]\d+[,.]?\d*\s*(?:[-–—]+>?\s*(?:\d+:.*)?)?$|.*\d.*-->|\s*-->\s*\d")
 _SPEAKER = re.compile(r"(?:<[^<>]*>|\{\\[^{}]*\})*(?:[-–—]|>>|&gt;&gt;)\s*")
 _NEW_VOICE = re.compile(r"<v[ .]|[A-Z][A-Z ]+:|[\[(♪]")
+_WHOLLY_TAGGED = re.compile(r"(<(\w+)[^<>]*>)([^<>]+)</\2>")
 _MOST_CUES = 3
-_NEARBY_GAPS = 6
+_LONGEST_PAUSE_S = 1.5
+# Common limits for subtitles that adults read.
+LONGEST_LINE = 42
+FASTEST_READING = 20
 
 
 @dataclass
 class _Slot:
-    """Lines of one cue that one speaker says."""
+    """Lines of one cue that run on into each other."""
 
     start: int
     end: int
     lines: list[str]
+    times: tuple[float, float]
+    share: float = 1.0
+    """Of the cue's text, and so of its time."""
+
+    @property
+    def seconds(self) -> float:
+        return max(0.1, (self.times[1] - self.times[0]) * self.share)
 
 
 class Subtitles(Source):
     syntax = "subtitles"
+    has_rules = True
 
     def __init__(self, name: str, content: bytes) -> None:
         super().__init__(name, content)
@@ -44,29 +55,75 @@ class Subtitles(Source):
         timings = self._timing_lines()
         for number, (at, following) in enumerate(pairwise([*timings, len(lines)]), 1):
             place = f"cue {number}, {lines[at].partition('-->')[0].strip()}"
-            for position, slot in enumerate(self._cue_slots(at + 1, following)):
-                text = join_lines(slot.lines)
-                if position == 0 and self._continues(slot):
-                    self.add(join_lines([self.passages.pop(), text]), self.places.pop())
+            for position, slot in enumerate(self._cue_slots(at, following)):
+                if position == 0 and (joined := self._joined(slot)):
+                    self.passages.pop()
+                    self.add(joined, self.places.pop())
                     self._slots[-1].append(slot)
                 else:
-                    self.add(text, place)
+                    self.add(join_lines(slot.lines), place)
                     self._slots.append([slot])
+
+    def label(self, passage: int) -> str:
+        minutes, seconds = divmod(int(self._slots[passage][0].times[0]), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+
+    def faults(self, passage: int, translation: str, language: str) -> list[Fault]:
+        """Only where the translation is harder to read than its source."""
+        slots = self._slots[passage]
+        width, speed = _measure(slots, self._lay_out(passage, translation))
+        old_width, old_speed = _measure(slots, [slot.lines for slot in slots])
+        faults = []
+        if width > max(LONGEST_LINE, old_width):
+            faults.append(Fault("subtitle", f"A line has {width} characters; the limit is {LONGEST_LINE}."))
+        if speed > max(FASTEST_READING, old_speed):
+            message = f"It runs at {speed} characters a second; the limit is {FASTEST_READING}."
+            faults.append(Fault("subtitle", message))
+        return faults
+
+    def describe(self, passage: int, translation: str, language: str) -> str:
+        facts, slots = [], self._slots[passage]
+        for slot, lines in zip(slots, self._lay_out(passage, translation), strict=True):
+            widths = " + ".join(str(cue_text.width(line)) for line in lines)
+            shown = f": {' / '.join(map(cue_text.visible, lines))}" * (len(slots) > 1 or len(lines) > 1)
+            speed = _measure([slot], [lines])[1]
+            facts.append(f"{slot.seconds:.1f} s · {widths} characters · {speed} a second{shown}")
+        return "\n".join(facts)
 
     def render(self, rewrites: Rewrites, language: str) -> bytes:
         spans, texts = [], []
-        for slots, rewrite in zip(self._slots, rewrites, strict=True):
+        for passage, rewrite in enumerate(rewrites):
             if rewrite is None:
                 continue
             text = rewrite.text.replace("-->", "→")
             if self._is_webvtt:
                 text = re.sub(r"<(?![\w/])", "&lt;", re.sub(r"&(?!#?\w+;)", "&amp;", text))
-            shares = _share(text, [sum(map(len, slot.lines)) for slot in slots])
-            for at, slot in enumerate(slots):
-                spans.append((slot.start, slot.end))
-                # With fewer words than cues, the last ones stay on the screen.
-                texts.append("\n".join(_share(shares[min(at, len(shares) - 1)], [1] * len(slot.lines))))
+            spans += [(slot.start, slot.end) for slot in self._slots[passage]]
+            # An empty line would end the cue.
+            texts += ["\n".join(lines) or "\u200b" for lines in self._lay_out(passage, text)]
         return splice(self._text, spans, texts).encode()
+
+    def _lay_out(self, passage: int, text: str) -> list[list[str]]:
+        """Each cue's lines. The user's breaks divide the cues if there is one between each two."""
+        slots, typed = self._slots[passage], [line.strip() for line in text.split("\n") if line.strip()]
+        counts = list(accumulate(len(slot.lines) for slot in slots))
+        if len(slots) > 1 and len(typed) == len(slots):
+            shares = typed
+        elif len(typed) == counts[-1] > 1:
+            shares = ["\n".join(typed[start:end]) for start, end in pairwise([0, *counts])]
+        else:
+            shares = cue_text.share("\n".join(typed), [sum(map(len, slot.lines)) for slot in slots])
+        if len(shares) > 1:
+            shares = cue_text.with_tags_closed(shares)
+        cues = []
+        for at, slot in enumerate(slots):
+            own = shares[min(at, len(shares) - 1)]  # With fewer words than cues, the last stay on the screen.
+            has_outgrown = slot.share == 1 and cue_text.width(own) > LONGEST_LINE >= cue_text.width(
+                slot.lines[0]
+            )
+            count = max(len(slot.lines), 1 + has_outgrown)
+            cues.append(own.split("\n") if "\n" in own else cue_text.share(own, [1] * count))
+        return cues
 
     def _timing_lines(self) -> list[int]:
         timings, in_note = [], False
@@ -86,8 +143,10 @@ class Subtitles(Source):
             )
         return timings
 
-    def _cue_slots(self, first: int, next_timing: int) -> list[_Slot]:
-        numbers = list(range(first, next_timing))
+    def _cue_slots(self, timing: int, next_timing: int) -> list[_Slot]:
+        numbers, stated = list(range(timing + 1, next_timing)), _TIMING.fullmatch(self._lines[timing])
+        assert stated
+        times = (_seconds(stated[1]), _seconds(stated[2]))
         if self._is_webvtt:  # Identifiers and notes follow a blank line.
             numbers = numbers[
                 : next((n for n, at in enumerate(numbers) if not self._lines[at]), len(numbers))
@@ -104,31 +163,50 @@ class Subtitles(Source):
             line = self._lines[at].rstrip()
             words, end = line.lstrip(), self._starts[at] + len(line)
             speaker = _SPEAKER.match(words)
-            if slots and not speaker and not _NEW_VOICE.match(words):
+            if slots and not (speaker or _NEW_VOICE.match(words) or _is_apart(slots[-1].lines[-1], words)):
                 slots[-1].lines.append(words)
                 slots[-1].end = end
             elif words := words[speaker.end() if speaker else 0 :]:
-                slots.append(_Slot(end - len(words), end, [words]))
+                slots.append(_Slot(end - len(words), end, [words], times))
+        sizes = [1 + sum(map(cue_text.width, slot.lines)) for slot in slots]
+        for slot, size in zip(slots, sizes, strict=True):
+            slot.share = size / sum(sizes)
         return slots
 
-    def _continues(self, slot: _Slot) -> bool:
+    def _joined(self, slot: _Slot) -> str:
+        """The last passage with this slot's text, if its sentence runs on into it."""
         if not self.passages or len(self._slots[-1]) >= _MOST_CUES or self._text[slot.start - 1] != "\n":
-            return False
-        before, text = self.passages[-1], " ".join(slot.lines)
+            return ""
+        previous = self._slots[-1][-1].times
+        if slot.times[0] < previous[0] or slot.times[0] - previous[1] > _LONGEST_PAUSE_S:
+            return ""
+        before, text, opening, closing = self.passages[-1], join_lines(slot.lines), "", ""
+        first, second = (
+            _WHOLLY_TAGGED.fullmatch(re.sub(r"</(\w+)> <\1>", " ", each)) for each in (before, text)
+        )
+        if first and second and first[1] == second[1]:
+            before, text, opening, closing = first[3], second[3], first[1], f"</{first[2]}>"
         is_open = before[-1].isalnum() or before[-1] == ","
-        return is_open and text[0].islower() and not any(bracket in before + text for bracket in "<{")
+        runs_on = is_open and text[0].islower() and "{" not in text
+        return opening + join_lines([before, text]) + closing if runs_on else ""
 
 
-def _share(text: str, weights: list[int]) -> list[str]:
-    """Cut between words into at most one part for each weight."""
-    in_marks = {at for start, end, _ in find_marks(text, "subtitles") for at in range(start + 1, end)}
-    gaps = [at for at, char in enumerate(text) if char == " " and text[at + 1 : at + 2] not in "?!:;»"]
-    if not gaps:
-        gaps = [at for at in range(1, len(text)) if text[at] >= "\u3040" and text[at].isalpha()]
-    gaps, cuts, total = [at for at in gaps if at not in in_marks], [0], sum(weights)
-    for reached in accumulate(weights[:-1]):
-        ideal = len(text) * reached / total
-        first = max(bisect(gaps, cuts[-1]), bisect(gaps, ideal) - _NEARBY_GAPS)
-        if later := gaps[first : first + 2 * _NEARBY_GAPS]:
-            cuts.append(min(later, key=lambda at: abs(at - ideal) - 6 * (text[at - 1] in ",.?!;，。")))
-    return [text[start:end].strip() for start, end in pairwise([*cuts, len(text)])]
+def _is_apart(line: str, following: str) -> bool:
+    """A break after a sentence, or between two colours, was made on purpose."""
+    first, second = _WHOLLY_TAGGED.fullmatch(line), _WHOLLY_TAGGED.fullmatch(following)
+    if first and second and first[1] != second[1]:
+        return True
+    return ends_sentence(cue_text.visible(line)) and not cue_text.visible(following)[:1].islower()
+
+
+def _seconds(time: str) -> float:
+    *whole, last = re.sub(r"^(\d+:\d+:\d+):", r"\1.", time).replace(",", ".").split(":")
+    return float(last) + sum(float(part) * 60.0**power for power, part in enumerate(reversed(whole), 1))
+
+
+def _measure(slots: list[_Slot], cues: list[list[str]]) -> tuple[int, int]:
+    """The longest line, and the most characters to read in a second."""
+    widths = [[cue_text.width(line) for line in lines] for lines in cues]
+    return max(map(max, widths)), round(
+        max(sum(own) / slot.seconds for own, slot in zip(widths, slots, strict=True))
+    )

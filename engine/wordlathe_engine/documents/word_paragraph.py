@@ -174,6 +174,9 @@ def _look(run: Element) -> object:
 def _add_text(parent: Element, empty_run: Element, text: str) -> None:
     if text:
         run = deepcopy(empty_run)
-        run.append(run.makeelement(W + "t", {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}))
-        run[-1].text = _NOT_XML.sub("", text)
+        for at, line in enumerate(_NOT_XML.sub("", text).split("\n")):
+            if at:
+                run.append(run.makeelement(W + "br"))
+            run.append(run.makeelement(W + "t", {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}))
+            run[-1].text = line
         parent.append(run)

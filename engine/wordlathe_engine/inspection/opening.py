@@ -110,6 +110,11 @@ def _frame(tokenizer: Tokenizer, config: dict[str, Any], roles: dict[str, str]) 
 def _files_in(folder: Path) -> list[Path]:
     """The file that encodes, and after it the SentencePiece model that a tokenizer.json was made from."""
     found = [folder / name for name in ("source.spm", *TOKENIZERS) if (folder / name).is_file()]
+    if not found or found[0].name == "bpe.model":
+        raise UsageError(
+            "This model splits words with Moses rules and a bpe.model, which Inspect cannot show.",
+            "Choose another model.",
+        )
     return found[:2] if found[0].suffix == ".json" else found[:1]
 
 

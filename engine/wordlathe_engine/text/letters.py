@@ -24,3 +24,8 @@ def is_word_letter(character: str) -> bool:
         and unicodedata.category(character)[0] in "LMN"
         and not unicodedata.name(character, "").startswith((*_UNSPACED_SCRIPTS, "VARIATION"))
     )
+
+
+def lower_case(text: str) -> str:
+    """At the same length, so that positions carry over."""
+    return text.replace("İ", "i").lower()

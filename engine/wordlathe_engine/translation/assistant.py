@@ -16,6 +16,7 @@ from wordlathe_engine.text.tokenizer import Tokenizer
 from wordlathe_engine.translation.conventions import Direction
 from wordlathe_engine.translation.decoding import Decoder
 from wordlathe_engine.translation.masking import Masker
+from wordlathe_engine.translation.steering import UNSAMPLED
 
 _ALTERNATIVES = 8
 _BEAMS = 5
@@ -23,7 +24,6 @@ _USUAL_BIAS = 0.3
 # Below this, attention rests on the end token or is spread thin, and points at nothing.
 _CLEAR_ATTENTION = 0.15
 _ONE_RESULT = {"num_hypotheses": 1, "return_alternatives": False, "min_alternative_expansion_prob": 0.0}
-_UNSAMPLED = {"sampling_topk": 1, "sampling_topp": 1.0, "sampling_temperature": 1.0, "prefix_bias_beta": 0.0}
 # CTranslate2 crashes on a coverage penalty with one beam.
 _ONE_BEAM = {"beam_size": 1, "patience": 1.0, "coverage_penalty": 0.0}
 
@@ -58,7 +58,7 @@ class Assistant:
         self._decoder = Decoder(loaded, direction, options, cancel)
         self._runner = pool.main
         self._sentence = sentence
-        self._masked = Masker(loaded.text.source, syntax).mask(sentence)
+        self._masked = Masker(loaded.text.source, syntax, direction.target).mask(sentence)
         self._options = options
 
     def alternatives(self, translation: str, position: int) -> list[Alternative]:
@@ -83,13 +83,13 @@ class Assistant:
         """The model's own sentence, leaning towards the wording of `translation`."""
         hidden, inners = self._masked.hide(translation)
         bias = self._options.get("prefix_bias_beta") or _USUAL_BIAS
-        changes = _ONE_RESULT | _UNSAMPLED | {"target_prefix": hidden, "prefix_bias_beta": bias}
+        changes = _ONE_RESULT | UNSAMPLED | {"target_prefix": hidden, "prefix_bias_beta": bias}
         return self._masked.restore(self._run("", changes)[0].text, inners)
 
     def hypotheses(self, translation: str) -> list[str]:
         """The best beams, without those that lost any markup."""
         beams = max(_BEAMS, self._decoder.values["beam_size"])
-        changes = _ONE_RESULT | _UNSAMPLED | {"beam_size": beams, "num_hypotheses": beams, "patience": 1.0}
+        changes = _ONE_RESULT | UNSAMPLED | {"beam_size": beams, "num_hypotheses": beams, "patience": 1.0}
         inners = self._masked.hide(translation)[1]
         texts = (output.text for output in self._run("", changes) if self._masked.is_intact(output.text))
         return list(dict.fromkeys(self._masked.restore(text, inners) for text in texts))
@@ -105,7 +105,7 @@ class Assistant:
             return []
         forced = masked.hide(translation[: word_at(translation, position)[1]])[0]
         changes = _ONE_BEAM | {"target_prefix": forced, "max_length": 1, "min_length": 0, "stop": []}
-        (output,) = self._run("", _ONE_RESULT | _UNSAMPLED | changes | {"return_attention": True})
+        (output,) = self._run("", _ONE_RESULT | UNSAMPLED | changes | {"return_attention": True})
         text, offsets = _with_offsets(profile.source, profile.source.encode_literally(masked.text))
         best: dict[tuple[int, int], float] = {}
         for weights in (output.attention or [])[start:end]:
@@ -131,7 +131,7 @@ class Assistant:
         threshold = self._options.get("min_alternative_expansion_prob", 0.0)
         changes = _ONE_BEAM | {"return_alternatives": True, "num_hypotheses": _ALTERNATIVES}
         return self._continue(
-            typed, translation, _UNSAMPLED | changes | {"min_alternative_expansion_prob": threshold}
+            typed, translation, UNSAMPLED | changes | {"min_alternative_expansion_prob": threshold}
         )
 
     def _continue(self, typed: str, translation: str, changes: Values) -> list[str]:

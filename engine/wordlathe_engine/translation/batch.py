@@ -4,30 +4,41 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Annotated, Literal, NamedTuple, TypeAlias
+
+import msgspec
 
 from wordlathe_engine.documents.languages import sentence_gap
 from wordlathe_engine.documents.markup import has_letters
+from wordlathe_engine.options import Values
 from wordlathe_engine.runner.runner import Runner
 from wordlathe_engine.tasks.run import Output
 from wordlathe_engine.translation.decoding import Decoder, Waiting
+from wordlathe_engine.translation.glossary import Glossary
 from wordlathe_engine.translation.masking import Masked, Masker
+from wordlathe_engine.translation.steering import UNSAMPLED, follows, with_renderings, with_stand_ins
 
 # "pieces": the model dropped a stand-in, so the words between them were translated apart.
 # "copied": the model can read none of the words.
-Method: TypeAlias = Literal["whole", "pieces", "copied"]
+# "steered": it was translated again to get a term of the glossary.
+# "inserted": so too, but the model did not choose the term's ending or the words around it.
+Method: TypeAlias = Literal["whole", "pieces", "copied", "steered", "inserted"]
+_BEAMS = 5
 _EDGES = re.compile(r"([\s,.:;!?)]*)(.*?)(\s*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Translation:
     text: str
-    confidence: float = 1.0
+    confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] = 1.0
     was_cut_short: bool = False
     method: Method = "whole"
     others: tuple[str, ...] = ()
     """The other hypotheses, when the options ask for several."""
     recipe: str = ""
+    glossary: str = ""
+    """The digest of the one that it was held to."""
+    unread: tuple[str, ...] = ()
 
 
 class _Draft(NamedTuple):
@@ -38,7 +49,10 @@ class _Draft(NamedTuple):
 
 
 class Batch:
-    def __init__(self, decoder: Decoder, masker: Masker, runner: Runner, recipe: str) -> None:
+    def __init__(
+        self, decoder: Decoder, masker: Masker, runner: Runner, recipe: str, glossary: Glossary | None
+    ) -> None:
+        self._glossary = glossary
         self._decoder = decoder
         self._masker = masker
         self._runner = runner
@@ -64,16 +78,47 @@ class Batch:
         again = broken()
         for at, draft in zip(again, (yield from self._in_pieces([masks[at] for at in again])), strict=True):
             drafts[at] = draft
+        if self._glossary:
+            yield from self._steer(self._glossary, masks, drafts)
 
         inner = list(dict.fromkeys(kept.inner for mask in masks for kept in mask.kept.values() if kept.inner))
         inners = dict(zip(inner, (yield from self.translate(inner)), strict=True)) if inner else {}
         return [self._finish(mask, draft, inners) for mask, draft in zip(masks, drafts, strict=True)]
 
-    def _decode(self, texts: list[str]) -> Waiting[list[_Draft]]:
+    def _steer(self, glossary: Glossary, masks: list[Masked], drafts: list[_Draft]) -> Waiting[None]:
+        """A sentence that has its terms is left alone. The others get ever firmer means, until one works."""
+        missing = [
+            at
+            for at, mask in enumerate(masks)
+            if mask.has_words and glossary.ignored(mask.text, drafts[at].texts[0])
+        ]
+        beams = max(_BEAMS, self._decoder.values["beam_size"])
+        wide = UNSAMPLED | {"beam_size": beams, "num_hypotheses": beams, "return_alternatives": False}
+        for reword, changes in ((None, wide), (with_renderings, wide), (with_stand_ins, None)):
+            uses = {at: glossary.uses(masks[at].text) for at in missing}
+            tried = {at: reword(masks[at], uses[at]) if reword else masks[at] for at in missing}
+            results = yield from self._decode(
+                [mask.text * mask.has_words for mask in tried.values()], changes
+            )
+            for (at, mask), draft in zip(tried.items(), results, strict=True):
+                texts = draft.texts if mask.has_words else [mask.text]
+                good = [text for text in texts if follows(mask, text, uses[at], drafts[at].texts[0])]
+                if good:
+                    is_forced = reword is with_stand_ins or (
+                        reword and any(use.is_inflected for use in uses[at])
+                    )
+                    kept = good[: self._decoder.values["num_hypotheses"]]
+                    masks[at], drafts[at] = (
+                        mask,
+                        _Draft(kept, draft.outputs, "inserted" if is_forced else "steered"),
+                    )
+                    missing.remove(at)
+
+    def _decode(self, texts: list[str], changes: Values | None = None) -> Waiting[list[_Draft]]:
         decoder, gap = self._decoder, sentence_gap(self._decoder.direction.target)
         parts = [decoder.split(text) if text else [] for text in texts]
         prompts = [decoder.prompt(part) for own in parts for part in own]
-        results = iter((yield from decoder.run(self._runner, prompts)))
+        results = iter((yield from decoder.run(self._runner, prompts, changes)))
         drafts = []
         for own in parts:
             ranked = list(islice(results, len(own)))
@@ -113,7 +158,9 @@ class Batch:
             round(self._decoder.confidence(draft.outputs), 3),
             any(output.stop_reason in ("length", "context") for output in draft.outputs)
             or any(each.was_cut_short for each in own),
-            draft.method if mask.has_words or own else "copied",
+            draft.method if mask.has_words or own or draft.method == "inserted" else "copied",
             tuple(mask.restore(other, texts) for other in others if mask.is_intact(other)),
             self._recipe,
+            self._glossary.digest if self._glossary else "",
+            mask.unread,
         )

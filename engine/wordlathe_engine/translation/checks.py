@@ -16,13 +16,26 @@ LOW_CONFIDENCE = 0.5
 _SHORTEST_SHARE = 0.5
 _SHORTEST_JUDGED = 40
 _NUMBER = re.compile(r"\d+(?:[.,'’ \xa0\u202f]\d{3}(?!\d))*")
+_WORD = re.compile(r"[^\W\d_]{4}|[^\W\d_A-Z]{2}")
 _LOOP = re.compile(r"(\w.{0,60}?)\1{3}|(\w.{11,120}?)\2{2}")
 _LOOP_IN_A_WORD = re.compile(_LOOP.pattern.replace(".", r"\S"))
 
 
 class Flag(NamedTuple):
     kind: Literal[
-        "confidence", "loop", "length", "number", "placeholder", "glossary", "short", "method", "stale"
+        "confidence",
+        "loop",
+        "length",
+        "number",
+        "placeholder",
+        "glossary",
+        "short",
+        "method",
+        "stale",
+        "unchanged",
+        "fuzzy",
+        "format",
+        "subtitle",
     ]
     message: str
 
@@ -73,6 +86,12 @@ def _model_flags(prose: str, written: str, machine: Translation) -> Iterator[Fla
         yield Flag("method", "The model cannot read these words, so they were copied.")
     elif machine.method == "pieces":
         yield Flag("method", "It was translated in pieces to keep its placeholders; check the word order.")
+    elif machine.method == "inserted":
+        yield Flag("method", "A term was put in as the glossary spells it; check its ending and its article.")
+    elif written.casefold() == prose.casefold() and _WORD.search(prose):
+        yield Flag("unchanged", "The model left it as it was.")
+    if machine.unread and machine.method != "copied":
+        yield Flag("method", f"The model cannot read these, so they were copied: {', '.join(machine.unread)}")
     # In bytes, which puts Chinese and Japanese near the alphabetic scripts.
     size, written_size = len(prose.encode()), len(written.encode())
     share = _SHORTEST_SHARE if size / max(1, len(prose)) < 1.5 else _SHORTEST_SHARE / 2

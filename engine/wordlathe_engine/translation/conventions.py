@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from wordlathe_engine.documents.languages import (
     base_code,
     is_known,
-    language_data,
     language_name,
+    nearest_code,
     standard_code,
 )
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.files import read_optional_object
+from wordlathe_engine.models.model import Model
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 
 _LANGUAGE_TOKENS = {
@@ -33,10 +35,11 @@ _FLAN_TASKS = {
 
 
 class PairUnavailable(UsageError):
-    def __init__(self, cause: str, next_step: str = "", model: str = "") -> None:
-        super().__init__(cause, next_step)
-        self.model = model
-        """A catalogue model that has the pair."""
+    """`advice.recommend` finds a model that has it."""
+
+    def __init__(self, cause: str, source: str = "", target: str = "") -> None:
+        super().__init__(cause, "Choose another model.")
+        self.source, self.target = source, target
 
 
 @dataclass(frozen=True)
@@ -64,11 +67,18 @@ class Convention:
     def translates(self) -> bool:
         return self.targets != {}
 
+    def lists(self, source: str, target: str) -> bool:
+        sides = ((source, self.sources), (target, self.targets))
+        return bool(self.targets) and all(not code or _resolve(code, offered) for code, offered in sides)
+
 
 def read_convention(loaded: LoadedModel) -> Convention:
+    return convention_of(loaded.model, loaded.text.source.ids)
+
+
+def convention_of(model: Model, ids: Collection[str]) -> Convention:
     """From the vocabulary and the tokenizer's settings, which a renamed or ready-made folder has too."""
-    model, ids = loaded.model, loaded.text.source.ids
-    if loaded.is_decoder:
+    if model.kind == "decoder":
         return Convention("decoder")
     if model.target_language:
         return Convention("Argos", _stated(model.source_language), _stated(model.target_language))
@@ -106,7 +116,9 @@ def choose_direction(loaded: LoadedModel, convention: Convention, source: str, t
         if not asked_from and found_from is None:
             raise UsageError("This model must be told the text's language.", "Choose one.")
     if found_from is None or found_to is None:
-        raise _unavailable(loaded, convention, asked_from or found_from or "", asked_to or found_to or "")
+        raise unavailable(
+            loaded.model.name, convention, asked_from or found_from or "", asked_to or found_to or ""
+        )
     if found_from == found_to:
         raise UsageError(f"Both languages are {language_name(found_to)}.", "Choose another for one of them.")
 
@@ -126,21 +138,6 @@ def choose_direction(loaded: LoadedModel, convention: Convention, source: str, t
     return Direction(found_from, found_to, opening, closing, start)
 
 
-def catalogue_model_for(source: str, target: str) -> str:
-    """The smallest that lists the pair, or else the one with the most languages."""
-
-    def covers(model: dict[str, str], side: str, code: str) -> bool:
-        listed = model.get(side) or model.get("languages")
-        return not listed or not code or base_code(code) in listed.split()
-
-    models: list[dict[str, str]] = language_data()["models"]
-    return next(
-        model["name"]
-        for model in models
-        if covers(model, "sources", source) and covers(model, "targets", target)
-    )
-
-
 def _stated(spelling: object) -> dict[str, str] | None:
     """None for a group of languages, such as `mul` or `ROMANCE`."""
     codes = [standard_code(each) for each in str(spelling or "").split("+")]
@@ -158,17 +155,11 @@ def _resolve(code: str, offered: dict[str, str] | None) -> str | None:
         return code
     if not code:
         return next(iter(offered)) if len(offered) == 1 else None
-    # A region gives way to the language, but another script would be a wrong result.
-    if re.fullmatch(r"\w+-[A-Z]{2}", code) and code not in ("zh-TW", "zh-HK"):
-        return _resolve(base_code(code), offered)
-    return next((each for each in sorted(offered) if base_code(each) == code), None)
+    return nearest_code(code, offered)
 
 
-def _unavailable(loaded: LoadedModel, convention: Convention, source: str, target: str) -> PairUnavailable:
-    model, name = catalogue_model_for(source, target), loaded.model.name
+def unavailable(name: str, convention: Convention, source: str, target: str) -> PairUnavailable:
     if not convention.translates:
-        return PairUnavailable(f"{name} is not a translation model.", f"Use {model}.", model)
-    pair = (
-        f"{language_name(source)} into {language_name(target)}" if source else f"into {language_name(target)}"
-    )
-    return PairUnavailable(f"{name} cannot translate {pair}.", f"Use {model} for that pair.", model)
+        return PairUnavailable(f"{name} is not a translation model.", source, target)
+    pair = f"{language_name(source)} into {language_name(target)}".strip()
+    return PairUnavailable(f"{name} cannot translate {pair}.", source, target)

@@ -1,23 +1,23 @@
 """Terms that the user wants translated in one way."""
 
+import hashlib
 import re
-from collections.abc import Callable
-from pathlib import Path
+import unicodedata
 from typing import NamedTuple
 
-from wordlathe_engine.documents.languages import base_code, is_known, language_name, standard_code
-from wordlathe_engine.errors import UsageError
-from wordlathe_engine.files import Decoding, read_text
-from wordlathe_engine.tables import Table, parse_table
-from wordlathe_engine.text.phrase_lists import MAX_LIST_BYTES
-from wordlathe_engine.text.phrases import PhraseMatcher
-from wordlathe_engine.text.tokenizer import Tokenizer
+import ahocorasick_rs
 
-_ROLES = dict.fromkeys(("source", "term", "from", "original"), "source") | dict.fromkeys(
-    ("target", "translation", "to"), "target"
-)
-_FILLERS = re.compile(r"\b(terms?|text|language|word)\b|[()\[\]:]")
-_FORM = "Write each line as: term = translation"
+from wordlathe_engine.documents.languages import base_code
+from wordlathe_engine.text.letters import is_word_letter, lower_case
+
+# What a noun may end in and still be the term.
+_ENDINGS = dict.fromkeys(("en", "es", "pt", "ca", "gl", ""), ("s", "es")) | {
+    "fr": ("s", "x", "e", "es"),
+    "de": ("e", "en", "er", "ern", "es", "n", "s"),
+    "nl": ("en", "s"),
+}
+_LONGEST_ENDING = 3
+_SHORTEST_STEM = 4
 
 
 class Term(NamedTuple):
@@ -26,130 +26,87 @@ class Term(NamedTuple):
     """Any one of them will do."""
 
 
-def parse_terms(
-    text: str,
-    name: str = "The glossary",
-    target: str = "",
-    source: str = "",
-    on_notice: Callable[[str], object] = lambda _: None,
-) -> list[Term]:
-    """`term = translation` on each line, or two columns of a table. `|` separates renderings."""
-    text = re.sub(r'(?m)^"?#.*', "", text)
-    usual = max("\t=;,", key=text.count)
-    table = parse_table(text, name, _is_header, separators="\t=;,", needs_header=False, usual=usual)
-    is_list, rows = table.separator == "=", table.rows
-    if is_list:  # It has neither a title nor a header.
-        rows = [*table.above, *rows]
-    if not rows:
-        return []
-    columns = (0, 1) if is_list else _columns(table, source, target)
-    terms, gaps = [], []
-    for row in rows:
-        term, renderings = (" ".join(row.cell(at).split()).strip("| ") for at in columns)
-        if term and renderings:
-            terms.append(Term(term, tuple(filter(None, re.split(r"\s*\|\s*", renderings)))))
-        elif is_list or (len(row.cells) == 1 and not table.header):
-            found = " ".join(row.cells).strip()[:60]
-            raise UsageError(f"{name} has no term and translation on line {row.line}: {found!r}.", _FORM)
-        else:
-            gaps.append(row.line)
-    if gaps:
-        lines = ", ".join(map(str, gaps[:5])) + f" and {len(gaps) - 5:,} more" * (len(gaps) > 5)
-        on_notice(f"{name}: left out for lack of a term or a translation: line {lines}.")
-    return terms
-
-
-def _meaning(heading: str) -> str:
-    """A language's code, `source`, `target` or nothing: `Term (DE)` gives `de`."""
-    if heading in ("id", "no", "nr"):  # Also the codes of languages.
-        return ""
-    words = _FILLERS.sub(" ", heading.replace("_", " ")).split()
-    rest = "-".join(word for word in words if word not in _ROLES)
-    if rest and is_known(code := standard_code(rest)):
-        return code
-    return "" if rest else _ROLES.get(words[0] if words else heading, "")
-
-
-def _is_header(cells: list[str]) -> bool:
-    return sum(bool(_meaning(cell)) or cell in ("id", "no") for cell in cells) > 1
-
-
-def _columns(table: Table, source: str, target: str) -> tuple[int, int]:
-    """The columns that the header names. With no header, the first two that hold words."""
-    if not table.header:
-        width = max(len(row.cells) for row in table.rows)
-        worded = [at for at in range(width) if any(re.search(r"[^\W\d]", row.cell(at)) for row in table.rows)]
-        return (worded[0], worded[1]) if len(worded) > 1 else (0, 1)
-    meanings = [_meaning(cell) for cell in table.header]
-
-    def find(language: str, role: str, taken: int | None = None) -> int | None:
-        free = [at for at in range(len(meanings)) if at != taken]
-        named = [at for at in free if meanings[at]]
-        choices = [
-            *(at for at in named if meanings[at] == language),
-            *(at for at in named if base_code(meanings[at]) == base_code(language)),
-            *(at for at in named if meanings[at] == role),
-            *(at for at in free if table.header[at] == language != ""),
-            *(() if language else named if role == "source" else named[1:]),
-        ]
-        return next(iter(choices), None)
-
-    to = find(target, "target")
-    origin = find(source, "source", to)
-    if to is None or origin is None:
-        lacking = language_name(target if to is None else source) or "the terms"
-        raise UsageError(
-            f"{table.name} has no column for {lacking}.", "Head its columns with the two languages."
-        )
-    return origin, to
-
-
-def read_terms(
-    path: Path,
-    target: str,
-    source: str = "",
-    decoding: Decoding | None = None,
-    on_notice: Callable[[str], object] = lambda _: None,
-) -> list[Term]:
-    text = read_text(path, MAX_LIST_BYTES, decoding)
-    if terms := parse_terms(text, str(path), standard_code(target), standard_code(source), on_notice):
-        return terms
-    raise UsageError(f"{path} has no terms.", _FORM)
-
-
-def write_terms(terms: list[Term]) -> str:
-    def quoted(text: str) -> str:
-        return '"' + text.replace('"', '""') + '"' if "=" in text or text.startswith('"') else text
-
-    return "".join(f"{quoted(term.source)} = {quoted(' | '.join(term.renderings))}\n" for term in terms)
+class Use(NamedTuple):
+    start: int
+    end: int
+    term: Term
+    is_inflected: bool
 
 
 class Glossary:
-    def __init__(self, terms: list[Term], tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
-        # A term in lower case also counts at the start of a sentence and in a heading.
-        self._spellings = [
-            (spelling, term)
-            for term in terms
-            for spelling in dict.fromkeys(
-                (term.source, term.source[0].upper() + term.source[1:], term.source.title())
+    def __init__(self, terms: list[Term], language: str = "") -> None:
+        """`language` is that of the terms. One that is listed twice may take either rendering."""
+        self.digest = hashlib.sha256(repr(terms).encode()).hexdigest()[:12]
+        self._endings = _ENDINGS.get(base_code(language))
+        merged: dict[str, Term] = {}
+        for source, renderings in terms:
+            earlier = merged.get(source, Term(source, ())).renderings
+            merged[source] = Term(source, tuple(dict.fromkeys(earlier + renderings)))
+        self._spellings = [(lower_case(source), term) for source, term in merged.items()]
+        if base_code(language) in ("en", ""):
+            self._spellings += [(f"{text[:-1]}ie", term) for text, term in self._spellings if text[-1] == "y"]
+        self._matcher = ahocorasick_rs.AhoCorasick([text for text, _ in self._spellings])
+
+    def uses(self, sentence: str) -> list[Use]:
+        """In order. A term inside a longer one gives way to it."""
+        found = []
+        for entry, start, end in self._matcher.find_matches_as_indexes(
+            lower_case(sentence), overlapping=True
+        ):
+            term, word_end = self._spellings[entry][1], end
+            if is_word_letter(sentence[start]) and is_word_letter(sentence[start - 1 : start]):
+                continue
+            while is_word_letter(sentence[end - 1]) and is_word_letter(sentence[word_end : word_end + 1]):
+                word_end += 1
+            written, ending = sentence[start:end], sentence[end:word_end].lower()
+            # "IT" is not "it", and a name that stays as it is, such as "Word", is not "word".
+            is_name = term.source.isupper() or (term.source in term.renderings and not term.source.islower())
+            if (not is_name or written == term.source) and self._may_end(written, ending):
+                found.append(Use(start, word_end, term, bool(ending)))
+        found.sort(
+            key=lambda use: (
+                use.start,
+                -use.end,
+                use.is_inflected,
+                not sentence.startswith(use.term.source, use.start),
             )
-        ]
-        self._matcher = PhraseMatcher(tokenizer, [spelling for spelling, _ in self._spellings])
+        )
+        uses: list[Use] = []
+        for use in found:
+            if not uses or use.start >= uses[-1].end:
+                uses.append(use)
+        return uses
 
     def ignored(self, sentence: str, translation: str) -> list[Term]:
-        """The sentence's terms that the translation lacks. A term inside a longer one gives way to it."""
-        found, covered = [], 0
-        for match in self._matcher.find(self._tokenizer.encode_literally(sentence)):
-            if match.position + match.length > covered:
-                covered = match.position + match.length
-                found.append(self._spellings[match.entry][1])
-        unspellable = (self._spellings[entry] for entry in self._matcher.unspellable)
-        found += [term for spelling, term in unspellable if spelling in sentence]
-        # By letters rather than tokens, since endings and compounds change how a word is tokenized.
-        written = translation.casefold()
-        return [
-            term
-            for term in dict.fromkeys(found)
-            if not any(each.casefold() in written for each in term.renderings)
-        ]
+        """The sentence's terms that the translation lacks."""
+        terms = dict.fromkeys(use.term for use in self.uses(sentence))
+        return [term for term in terms if not is_rendered(term, translation)]
+
+    def _may_end(self, stem: str, ending: str) -> bool:
+        if not ending or self._endings is None:
+            return not ending or (len(ending) <= _LONGEST_ENDING and len(stem) >= _SHORTEST_STEM)
+        return ending in self._endings and len(stem) > 2
+
+
+def is_rendered(term: Term, translation: str) -> bool:
+    """Inside a compound, with another ending or with an umlaut, a rendering still counts."""
+    written = _plain(translation)
+    return any(
+        re.search(r"[\s-]*".join(map(_inflected, _plain(each).split())), written) for each in term.renderings
+    )
+
+
+def _inflected(word: str) -> str:
+    if len(word) < _SHORTEST_STEM and word.isascii():  # "Ei" is not in "ein".
+        return rf"\b{re.escape(word)}(?:e|en|er|es|s)?\b"
+    stem = re.sub(r"(?:e[mnrs]|[aeiouyаеиояьй])$", "", word)
+    other = (
+        rf"|{re.escape(stem)}[aeiouyаеиоуыюяь]\w{{0,2}}\b"
+        if _SHORTEST_STEM - 1 <= len(stem) < len(word)
+        else ""
+    )
+    return rf"(?:{re.escape(word)}\w*{other})"
+
+
+def _plain(text: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.casefold()))

@@ -5,14 +5,16 @@ of tags becomes brackets, so that the words inside keep their context.
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from wordlathe_engine.documents.languages import base_code
 from wordlathe_engine.documents.markup import Mark, Syntax, find_marks, has_letters, without_marks
-from wordlathe_engine.text.letters import is_word_letter
+from wordlathe_engine.text.letters import is_word_letter, lower_case
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 # Filled in by position, so swapping two would change the meaning or crash a program.
@@ -20,6 +22,9 @@ POSITIONAL = re.compile(r"%[-+#'\d.*]*[a-zA-Z@]+|\{(?:[:!][^{}]*)?\}")
 _BRACKETS = ("[]", "()")
 _STAND_IN_LETTERS = "XZQYKJW"
 _DEEPEST = 6
+_SHORTEST_IN_CAPITALS = 4
+# Tokenizers turn these into their plain forms, so that 10³ would come out as 103.
+_FLATTENED = ("<super>", "<sub>", "<fraction>", "<font>", "<circle>", "<square>")
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,10 @@ class Masked:
     """What stands before and after the sentence never reaches the model."""
     kept: dict[str, Kept] = field(default_factory=dict)
     brackets: dict[str, str] = field(default_factory=dict)
+    capitals: Callable[[str], str] | None = None
+    """For a sentence in capitals, which the model is shown in sentence case: how to write its result."""
+    unread: tuple[str, ...] = ()
+    """Ordinary words that are kept because the model lacks one of their letters."""
 
     @property
     def stand_ins(self) -> re.Pattern[str]:
@@ -75,9 +84,15 @@ class Masked:
                 return ("" if kept.joins_left else before) + whole + ("" if kept.joins_right else after)
             return match[0]
 
+        output = self.capitals(output) if self.capitals else output
         return (
             self.lead + re.sub(rf"( ?)({self.letter}\d+|[\[\]()])( ?)", original, output.strip()) + self.trail
         )
+
+    def in_sentence_case(self, text: str) -> str:
+        parts = self.stand_ins.split(text)
+        parts[::2] = [re.sub(r"\bi\b", "I", part.lower()) for part in parts[::2]]
+        return re.sub(r"[^\W\d]", lambda first: first[0].upper(), "".join(parts), count=1)
 
     def hide(self, translation: str) -> tuple[str, dict[str, str]]:
         """A translation, or its start, as the model would write it, and the inner texts that it holds."""
@@ -101,7 +116,8 @@ class Masked:
             at = next((at for at, (mark, _) in enumerate(names) if mark == match[0]), None)
             return match[0] if at is None else names.pop(at)[1]
 
-        return re.sub("|".join(map(re.escape, marks)) or "(?!)", name_of, text), inners
+        text = re.sub("|".join(map(re.escape, marks)) or "(?!)", name_of, text).replace("\n", " ")
+        return self.in_sentence_case(text) if self.capitals else text, inners
 
 
 class _Pair(NamedTuple):
@@ -119,15 +135,22 @@ _Node = str | _Atom | _Pair
 
 
 class Masker:
-    def __init__(self, tokenizer: Tokenizer, syntax: Syntax) -> None:
+    def __init__(self, tokenizer: Tokenizer, syntax: Syntax, target: str = "") -> None:
         self._syntax = syntax
-        unknown = tokenizer.unknown_id
-        self._is_unreadable: Callable[[str], bool] = cache(
-            lambda char: unknown is not None and not char.isspace() and unknown in tokenizer.encode(char)
-        )
+        self._has_dotted_i = base_code(target) in ("tr", "az")
+
+        def is_unreadable(char: str) -> bool:
+            if unicodedata.decomposition(char).startswith(_FLATTENED):
+                return tokenizer.decode(tokenizer.encode_literally(char)).strip() != char
+            unknown = tokenizer.unknown_id
+            return unknown is not None and not char.isspace() and unknown in tokenizer.encode(char)
+
+        self._is_unreadable: Callable[[str], bool] = cache(is_unreadable)
 
     def mask(self, sentence: str, use_brackets: bool = True) -> Masked:
-        marks = self._with_unreadable(sentence, find_marks(sentence, self._syntax))
+        markup = find_marks(sentence, self._syntax)
+        is_in_capitals = _is_in_capitals(without_marks(sentence, markup))
+        marks = self._with_unreadable(sentence, markup, is_in_capitals)
         prose = without_marks(sentence, marks)
         masked = Masked(
             next((each for each in _STAND_IN_LETTERS if not re.search(rf"{each}\d", prose)), "XQ")
@@ -135,11 +158,19 @@ class Masker:
         nodes = _peel(_nest(sentence, marks), masked)
         free = [pair for pair in _BRACKETS if not any(c in prose or self._is_unreadable(c) for c in pair)]
         _write(nodes, masked, free if use_brackets else [])
+        if is_in_capitals:
+            masked.text, masked.capitals = masked.in_sentence_case(masked.text), self._capitals
+        words = (sentence[start:end] for start, end, _ in sorted(set(marks) - set(markup)))
+        masked.unread = tuple(word for word in words if word.isalpha() and word.islower() and len(word) > 2)
         return masked
 
-    def _with_unreadable(self, sentence: str, marks: list[Mark]) -> list[Mark]:
+    def _capitals(self, text: str) -> str:
+        return (text.replace("i", "İ") if self._has_dotted_i else text).upper()
+
+    def _with_unreadable(self, sentence: str, marks: list[Mark], is_in_capitals: bool) -> list[Mark]:
         """A word with a letter that the model lacks is kept whole."""
         prose = without_marks(sentence, marks)
+        prose = lower_case(prose) if is_in_capitals else prose
         if not any(map(self._is_unreadable, set(prose))):
             return marks
         found, at = [], 0
@@ -150,6 +181,10 @@ class Masker:
                     found.append(Mark(at, at + len(piece), "word"))
                 at += len(piece)
         return sorted(marks + found)
+
+
+def _is_in_capitals(prose: str) -> bool:
+    return prose.isupper() and sum(map(str.isupper, prose)) >= _SHORTEST_IN_CAPITALS
 
 
 def _nest(sentence: str, marks: list[Mark]) -> list[_Node]:

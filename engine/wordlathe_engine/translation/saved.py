@@ -6,18 +6,47 @@ saving during a long job writes only what is new.
 
 import base64
 from collections.abc import Iterable
-from dataclasses import asdict
+from contextlib import suppress
 from typing import Any
 
-from wordlathe_engine.documents.formats import parse
+import msgspec
+
+from wordlathe_engine.documents.formats import FORMATS, parse
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.history.records import Contents, Part
+from wordlathe_engine.history.store import History
+from wordlathe_engine.records import Count, DamagedRecord, convert
 from wordlathe_engine.translation.batch import Translation
-from wordlathe_engine.translation.worksheet import Edit, Manuscript, Worksheet
+from wordlathe_engine.translation.manuscript import Manuscript
+from wordlathe_engine.translation.saved_format_1 import migrate
+from wordlathe_engine.translation.worksheet import Edit, Worksheet
 
 KIND = "translate"
-FORMAT = 1
+FORMAT = 2
 _ROWS_IN_A_PART = 200
+_SAME_DOCUMENT = 0.3
+_NAME, _NEXT_STEP = "This saved translation", "Open the file again."
+
+
+class State(msgspec.Struct):
+    format: Count
+    file: str
+    file_format: str
+    source: str = msgspec.field(name="from")
+    target: str = msgspec.field(name="to")
+    task: str = ""
+    instruction: str = ""
+    model: str = ""
+
+
+class _Details(msgspec.Struct):
+    base64: bytes = b""
+    target: str = ""
+    machine: dict[str, Translation] = {}
+    remembered: list[tuple[str, str, str]] = []
+    corrections: list[tuple[str, str, str, Count, str, str, bool]] = []
+    edits: list[tuple[str, str, Count, str, str]] = []
+    """Format 1's corrections."""
 
 
 def source_part(manuscript: Manuscript) -> Part:
@@ -29,19 +58,27 @@ def source_part(manuscript: Manuscript) -> Part:
 
 
 def edits_part(sheet: Worksheet) -> Part:
-    edits = [[*key, *edit] for key, edit in sheet.edits.items()]
-    return Part("corrections", "", details={"edits": edits}, id="edits")
+    corrections = [key + edit for key, edit in sheet.edits.items()]
+    return Part("corrections", "", details={"corrections": corrections}, id="edits")
 
 
 def row_parts(sheet: Worksheet, rows: Iterable[int]) -> list[Part]:
-    parts = []
+    parts, target = [], sheet.target
     for chunk in sorted({row // _ROWS_IN_A_PART for row in rows}):
         own = range(len(sheet.sentences))[chunk * _ROWS_IN_A_PART :][:_ROWS_IN_A_PART]
-        machine = {sheet.sentences[row].text: asdict(each) for row in own if (each := sheet.translation(row))}
+        machine = {sheet.sentences[row].text: vars(each) for row in own if (each := sheet.translation(row))}
+        keys = dict.fromkeys(sheet.sentences[row][:2] for row in own)
+        remembered = [(*key, found) for key in keys if (found := sheet.remembered.get((target, *key)))]
+        details = {"target": target, "machine": machine, "remembered": remembered}
         text = "\n".join(filter(None, map(sheet.text, own)))
-        details = {"target": sheet.target, "machine": machine}
-        parts.append(Part("translation", text, details=details, id=f"{sheet.target}-{chunk}"))
+        parts.append(Part("translation", text, details=details, id=f"{target}-{chunk}"))
     return parts
+
+
+def row_of(part_id: str) -> int:
+    """The first row that a part holds."""
+    chunk = part_id.rpartition("-")[2]
+    return int(chunk) * _ROWS_IN_A_PART if chunk.isdecimal() else 0
 
 
 def state(sheet: Worksheet, source_language: str) -> dict[str, Any]:
@@ -56,24 +93,44 @@ def state(sheet: Worksheet, source_language: str) -> dict[str, Any]:
     }
 
 
-def restore(contents: Contents) -> Worksheet:
-    saved, parts = contents.document.state, {part.id: part for part in contents.parts}
-    if saved.get("format") != FORMAT:
+def read_state(contents: Contents) -> State:
+    stated = contents.document.state.get("format")
+    if isinstance(stated, int) and stated > FORMAT:
         raise WordlatheError("This translation was saved by a newer release.", "Update Wordlathe.")
-    try:
-        part, format = parts["source"], saved["file_format"]
-        content = base64.b64decode(part.details["base64"]) if part.details else part.text.encode()
-        sheet = Worksheet(
-            Manuscript.cut(parse(saved["file"], format, content), format, saved["from"]), saved["to"]
-        )
-        for part in contents.parts:
-            for sentence, each in part.details.get("machine", {}).items():
-                translation = Translation(**each | {"others": tuple(each["others"])})
-                sheet.machine[part.details["target"], sentence] = translation
-            for target, sentence, nth, *edit in part.details.get("edits", ()):
-                sheet.edits[target, sentence, nth] = Edit(*edit)
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise WordlatheError(
-            f"This saved translation is damaged ({error!r}).", "Open the file again."
-        ) from None
+    return convert(contents.document.state, State, _NAME, _NEXT_STEP)
+
+
+def restore(contents: Contents) -> Worksheet:
+    saved = read_state(contents)
+    parts = {part.id: (part, convert(part.details, _Details, _NAME, _NEXT_STEP)) for part in contents.parts}
+    if "source" not in parts or saved.file_format not in FORMATS:
+        raise DamagedRecord(f"{_NAME} has no source in a known format.", _NEXT_STEP)
+    part, details = parts["source"]
+    content = details.base64 if saved.file_format == "docx" else part.text.encode(errors="replace")
+    source = parse(saved.file, saved.file_format, content)
+    sheet = Worksheet(Manuscript.cut(source, saved.file_format, saved.source), saved.target)
+    for _, details in parts.values():
+        sheet.take(details.machine, details.target)
+        sheet.remember({(each[0], each[1]): each[2] for each in details.remembered}, details.target)
+        sheet.edits |= {each[:4]: Edit(*each[4:]) for each in details.corrections}
+    old_edits = {each[:3]: Edit(*each[3:]) for _, details in parts.values() for each in details.edits}
+    if saved.format == 1 or old_edits:
+        migrate(sheet, old_edits)
     return sheet
+
+
+def with_earlier_work(history: History, manuscript: Manuscript, target: str) -> Worksheet | None:
+    """The work on the last version of a file of this name, carried over to its sentences as they are now."""
+    name, texts = manuscript.source.name, {each.text for each in manuscript.sentences}
+    with suppress(WordlatheError):  # It is only a help: the file opens without it.
+        for listing in [each for each in history.find(name) if (each.kind, each.title) == (KIND, name)][:3]:
+            sheet = restore(history.read(listing.id, with_runs=False))
+            shared = texts & {each.text for each in sheet.sentences}
+            has_work = any(key[0] == target for key in (*sheet.machine, *sheet.edits))
+            if has_work and len(shared) >= _SAME_DOCUMENT * min(len(texts), len(sheet.sentences)):
+                sheet.target = target
+                sheet.adopt(manuscript)
+                sheet.remembered = {}  # The memory may have changed since.
+                sheet.drop_the_absent()
+                return sheet
+    return None

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Generator, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from math import ceil
 
@@ -18,6 +18,7 @@ from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.translation.batch import Batch, Translation
 from wordlathe_engine.translation.conventions import Direction
 from wordlathe_engine.translation.decoding import Decoder, recipe
+from wordlathe_engine.translation.glossary import Glossary
 from wordlathe_engine.translation.masking import Masker
 
 # Sizes are in characters of source text, times the number of beams.
@@ -30,7 +31,7 @@ _BATCHES_PER_STRETCH = 8
 _ROW_COST = 25
 # A batch takes as many steps as its longest sentence, and an empty step costs as much as this many rows.
 _STEP_COST = 10
-_STAGE = "Translating"
+STAGE = "Translating"
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Translated:
     progress: Progress
     notices: list[str]
     """About the options. Only the first batch has any."""
+    recalled: dict[tuple[str, str], str] = field(default_factory=dict)
+    """From the memory, by source sentence and context."""
 
 
 def translate(
@@ -50,19 +53,23 @@ def translate(
     direction: Direction,
     options: Values,
     cancel: Cancel,
+    glossary: Glossary | None = None,
 ) -> Generator[Translated, None, None]:
     """Yields each batch as it is done. A cancelled job just ends early."""
-    decoder, masker = Decoder(loaded, direction, options, cancel), Masker(loaded.text.source, syntax)
+    decoder, masker = (
+        Decoder(loaded, direction, options, cancel),
+        Masker(loaded.text.source, syntax, direction.target),
+    )
     stamp, waiting = recipe(loaded, direction, options), list(dict.fromkeys(sentences))
     done, total = 0, sum(map(len, waiting))
     width = max(decoder.values["beam_size"], decoder.values["num_hypotheses"])
 
     def work(batch: list[str], runner: Runner) -> Generator[Translated | None, None, None]:
         nonlocal done
-        results = yield from Batch(decoder, masker, runner, stamp).translate(batch)
+        results = yield from Batch(decoder, masker, runner, stamp, glossary).translate(batch)
         notices = [] if done else decoder.notices
         done += sum(map(len, batch))
-        yield Translated(dict(zip(batch, results, strict=True)), Progress(_STAGE, done, total), notices)
+        yield Translated(dict(zip(batch, results, strict=True)), Progress(STAGE, done, total), notices)
 
     is_large = loaded.model.weights_bytes > _LARGE_MODEL_BYTES
     is_long = total * width * (4 if is_large else 1) >= _WORTH_MORE_PROCESSES

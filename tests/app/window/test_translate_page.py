@@ -4,6 +4,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from real_models import DATA, FLAN, INT8, T5
+from wordlathe_app.desktop.widgets.file_opener import FileOpener
 
 FILM = DATA / "translate" / "film.srt"
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -45,7 +46,7 @@ def test_typing_redoes_only_what_changed(translator):
     wait_for(app, page, 1)
     page.view.editor.append_text(" The garden is large.")
     wait_for(app, page, 2)
-    assert arrived == ["The house is old.", "The garden is large."]
+    assert arrived == [0, 1]
     app.click("Copy the result")
     app.settle()
     assert QApplication.clipboard().text() == "Das Haus ist alt. Der Garten ist groß."
@@ -53,6 +54,7 @@ def test_typing_redoes_only_what_changed(translator):
     wait_for(app, page, 2)
     assert "maison" in texts(page)[0]
     choose(page.view.languages.target, "Japanese")
+    app.settle()
     assert "m2m100" in page.banner.message.text()
     app.click("Show that model")
     assert app.window.stack.key == "models"
@@ -102,20 +104,23 @@ def test_correcting_subtitles_and_finding_them_again(translator, open_window, tm
     assert texts(page)[3] != before[3]
 
 
-def test_glossary_flags_and_a_bad_file(translator, tmp_path):
+def test_the_glossary_steers_and_flags_and_a_bad_file(translator, tmp_path):
     app, page = translator
     page.take_text("The house is old. My brother lives in Berlin.")
     wait_for(app, page, 2)
     app.click("Glossary")
     app.dialog().findChild(QPlainTextEdit).setPlainText("brother = Bruderherz")
     app.click("Save", app.dialog())
-    app.until(lambda: page.view.rows.flagged)
+    app.until(lambda: "Bruderherz" in texts(page)[1])
+    page.view.show_row(1)
+    page.view.panel.editor.setPlainText("Mein Bruder lebt in Berlin.")
+    page.view.show_row(0)
     app.click("1 to check")
     assert page.view.panel.row == 1 and "Bruderherz" in page.view.panel.flags.text()
     (bad := tmp_path / "bad.docx").write_bytes(b"not a zip")
     drop(page, bad)
     app.settle()
-    assert "damaged" in page.banner.message.text() and len(texts(page)) == 2
+    assert "damaged" in page.findChild(FileOpener).message.text() and len(texts(page)) == 2
 
 
 def test_stopping_keeps_finished_sentences(translator):

@@ -127,7 +127,7 @@ def test_catalogue_keeps_translations_and_marks_new_ones_fuzzy():
     assert [entry.fuzzy for entry in catalogue] == [True, True, True, False]
     assert [entry.msgstr for entry in catalogue][1::2] == ["&FILE", "Besten Dank"]
     assert len(catalogue[2].msgstr_plural) == 3 and catalogue.metadata["Language"] == "pl"
-    reviewed = source.render([Rewritten("Datei", is_reviewed=True)] * len(source.passages), "de")
+    reviewed = source.render([Rewritten(each, is_reviewed=True) for each in source.passages], "de")
     assert not polib.pofile(reviewed.decode()).fuzzy_entries()
 
 

@@ -10,10 +10,13 @@ from wordlathe_engine.history.records import Contents, Document, Part
 from wordlathe_engine.translation import saved
 from wordlathe_engine.translation.batch import Translation
 from wordlathe_engine.translation.checks import check
-from wordlathe_engine.translation.glossary import Glossary, Term, parse_terms, write_terms
+from wordlathe_engine.translation.glossary import Glossary, Term
+from wordlathe_engine.translation.glossary_files import parse_terms, write_terms
+from wordlathe_engine.translation.manuscript import Manuscript
 from wordlathe_engine.translation.masking import Masker
+from wordlathe_engine.translation.review import Tally
 from wordlathe_engine.translation.translate import plan_batches
-from wordlathe_engine.translation.worksheet import Manuscript, Worksheet
+from wordlathe_engine.translation.worksheet import Worksheet
 
 
 @pytest.fixture(scope="module")
@@ -76,10 +79,8 @@ def test_checks(source, machine, kinds):
     assert [flag.kind for flag in check(source, machine.text, "text", machine, None)] == kinds
 
 
-def test_glossary(tokenizer):
-    glossary = Glossary(
-        parse_terms("file = Datei\nfile system = Dateisystem | Volume\nseñor = Herr"), tokenizer
-    )
+def test_glossary():
+    glossary = Glossary(parse_terms("file = Datei\nfile system = Dateisystem | Volume\nseñor = Herr"), "en")
 
     def ignored(*pair):
         return [term.source for term in glossary.ignored(*pair)]
@@ -124,7 +125,7 @@ def test_a_correction_outlives_reruns_and_changes_to_the_source():
     sheet.take(
         {"The house is old.": Translation("Das Haus."), "It is red.": Translation("Rot.", recipe="a")}, "de"
     )
-    assert (sheet.text(0), sheet.outdated("a"), sheet.outdated("b")) == ("Mein Haus.", [], ["It is red."])
+    assert (sheet.text(0), Tally(sheet).due("a"), Tally(sheet).due("b")) == ("Mein Haus.", 0, 1)
     sheet.adopt(typed("Hello there. The house is very old. It is red."))
     assert sheet.text(1) == "Mein Haus." and sheet.flags(1)[0].kind == "stale"
     sheet.adopt(typed(""))
@@ -159,7 +160,7 @@ def test_the_first_stored_format_opens():
         saved.restore(Contents(Document("translate", state=state), parts)).rewrites()[0].text == "Ja. Nein."
     )
     with pytest.raises(WordlatheError, match="newer release"):
-        saved.restore(Contents(Document("translate", state=state | {"format": 2}), parts))
+        saved.restore(Contents(Document("translate", state=state | {"format": 3}), parts))
 
 
 @pytest.mark.parametrize("count", [1, 2, 200, 5000])

@@ -7,6 +7,7 @@ import pytest
 from real_models import DATA, FLOAT32, INT8, T5
 from wordlathe_engine import Engine, finish
 from wordlathe_engine.progress import Cancel
+from wordlathe_engine.translation.advice import recommend
 from wordlathe_engine.translation.assistant import Assistant
 from wordlathe_engine.translation.conventions import PairUnavailable, choose_direction, read_convention
 from wordlathe_engine.translation.decoding import Decoder
@@ -48,8 +49,10 @@ def test_languages_by_name_or_code(t5):
     [("de", "en", "facebook/m2m100_418M"), ("en", "Maltese", "google/madlad400-3b-mt")],
 )
 def test_a_missing_pair_names_a_model_that_has_it(t5, source, target, model):
-    with pytest.raises(PairUnavailable, match=model):
+    with pytest.raises(PairUnavailable) as refusal:
         direction(t5, target, source)
+    assert recommend(t5.library, refusal.value.source, refusal.value.target) == (model, False)
+    assert recommend(t5.library, "en", "de-AT") == (T5, True)
 
 
 def test_a_very_long_sentence_is_split_and_all_of_it_translated(engine):

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from PySide6.QtWidgets import QComboBox, QDialog, QPlainTextEdit
 
-from wordlathe_app.desktop.bridge import Bridge, Job, Newest
+from wordlathe_app.desktop.bridge import Bridge, Job
 from wordlathe_app.desktop.widgets.banner import Banner
 from wordlathe_app.desktop.widgets.basics import label, named
 from wordlathe_app.desktop.widgets.dialogs import dialog
@@ -51,7 +51,7 @@ class FileOpener(Banner):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
         self._bridge = bridge
-        self._reading = Newest()
+        self._job: Job | None = None
 
     def open(
         self,
@@ -64,6 +64,7 @@ class FileOpener(Banner):
         `on_reread`, or else `on_result`, gets the new result. Only the newest call is heard from.
         """
         guesses: list[Guess] = []
+        next_result = on_result
 
         def choose() -> None:
             self._ask(guesses, lambda chosen: self.open(read, next_result, on_reread, chosen))
@@ -78,14 +79,14 @@ class FileOpener(Banner):
         def fail(error: WordlatheError) -> None:
             self.show_error(error, _CHOOSE if guesses or isinstance(error, NotText) else "", choose)
 
-        next_result = on_result
-        self.hide()
+        self.forget()
         job = Job("light", lambda _: read(Decoding(encoding, guesses.append)), on_result=show, on_error=fail)
-        self._reading.hold(self._bridge.start(job))
+        self._job = self._bridge.start(job)
 
     def forget(self) -> None:
         """What was read is no longer on the page."""
-        self._reading.drop()
+        if self._job:
+            self._job.drop()
         self.hide()
 
     def _ask(self, guesses: list[Guess], on_encoding: Callable[[str], object]) -> QDialog:

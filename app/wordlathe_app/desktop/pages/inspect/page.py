@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QTabBar
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit
 from wordlathe_app.desktop.pages.inspect.phrases_view import PhrasesView
 from wordlathe_app.desktop.pages.inspect.score_view import ScoreView
-from wordlathe_app.desktop.pages.inspect.task import Task
 from wordlathe_app.desktop.pages.inspect.tokenizer_pane import TokenizerPane
 from wordlathe_app.desktop.pages.inspect.tokens_view import TokensView
 from wordlathe_app.desktop.pages.inspect.view import View
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, L, M, button, column, named, row, shortcut
 from wordlathe_app.desktop.widgets.dialogs import ask_file
+from wordlathe_app.desktop.widgets.file_opener import FileOpener
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.files import read_text
@@ -45,7 +45,7 @@ class InspectPage(DocumentPage):
         self.tokens = TokensView(self, editor, pane)
         self.phrases = PhrasesView(self, editor, pane)
         self._views: dict[str, View] = {"Score": self.score, "Tokens": self.tokens, "Phrases": self.phrases}
-        self._reading = Task(self, "light")
+        self.opener = FileOpener(workbench.bridge)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self.switch = named(QTabBar(), "View")
         for title, view in self._views.items():
@@ -62,7 +62,17 @@ class InspectPage(DocumentPage):
         top = row(self.switch, STRETCH, self.example, self.tokens.compare, open_file)
         below = (view.below for view in views)
         self.setLayout(
-            column(top, self.banner, middle, *below, spacing=M, margins=(L, XS, L, M), grow=middle)
+            column(
+                top,
+                self.opener,
+                self.phrases.lists.opener,
+                self.banner,
+                middle,
+                *below,
+                spacing=M,
+                margins=(L, XS, L, M),
+                grow=middle,
+            )
         )
         self.setFocusProxy(editor)
 
@@ -87,7 +97,9 @@ class InspectPage(DocumentPage):
             self.open()
             self.editor.setPlainText(text)
 
-        self._reading.start(lambda _: read_text(path, MAX_CHARACTERS), show)
+        self.opener.open(
+            lambda decoding: read_text(path, MAX_CHARACTERS, decoding), show, self.editor.setPlainText
+        )
 
     def stop(self) -> None:
         for view in self._views.values():
@@ -111,6 +123,7 @@ class InspectPage(DocumentPage):
         }
 
     def show_contents(self, contents: Contents) -> None:
+        self.opener.forget()
         parts = {part.id: part for part in contents.parts}
         for name, field in self._fields().items():
             field.setPlainText(parts[name].text if name in parts else "")

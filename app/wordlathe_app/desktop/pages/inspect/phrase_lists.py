@@ -6,11 +6,11 @@ from pathlib import Path
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from wordlathe_app.desktop.pages.inspect.task import Task
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.settings import Settings
 from wordlathe_app.desktop.widgets.basics import XS, column, icon_button, named, row
 from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_text
+from wordlathe_app.desktop.widgets.file_opener import FileOpener
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_engine.text.phrase_lists import read_phrases
 
@@ -25,7 +25,7 @@ class PhraseLists(QWidget):
     def __init__(self, page: DocumentPage) -> None:
         super().__init__()
         self._page = page
-        self._reading = Task(page, "light")
+        self.opener = FileOpener(page.workbench.bridge)
         self._store = Settings("phrase-lists", page.workbench.bridge)
         if self._store.problem:
             page.show_error(self._store.problem)
@@ -67,7 +67,19 @@ class PhraseLists(QWidget):
         self._show(free)
 
     def import_file(self, path: Path) -> None:
-        self._reading.start(lambda _: "\n".join(read_phrases(path)), lambda text: self.add(path.stem, text))
+        name = path.stem
+
+        def add(text: str) -> None:
+            nonlocal name
+            self.add(name, text)
+            name = self._name
+
+        def put_right(text: str) -> None:
+            self._keep_if_typing()
+            self._lists[name] = text
+            self._show(name)
+
+        self.opener.open(lambda decoding: "\n".join(read_phrases(path, decoding)), add, put_right)
 
     def flush(self) -> None:
         self._keep_if_typing()

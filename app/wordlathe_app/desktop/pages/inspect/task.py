@@ -3,68 +3,52 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
-
-from wordlathe_app.desktop.bridge import Job, Lane
+from wordlathe_app.desktop.bridge import Lane
+from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.pages.page import DocumentPage
-from wordlathe_engine.errors import Cancelled, WordlatheError
+from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models.pace import Pace
 from wordlathe_engine.progress import Cancel, Progress
 
 
-class Task(QObject):
-    """A place for one job. Starting another drops the one before."""
-
-    changed = Signal()
+class Task:
+    """Starting another job drops the one before."""
 
     def __init__(self, page: DocumentPage, lane: Lane) -> None:
-        super().__init__(page)
-        self._page, self._lane = page, lane
-        self._job: Job | None = None
+        self._page, self._lane, self._status = page, lane, page.workbench.status
+        self._slot = JobSlot(page.workbench, page)
         self._pace = Pace()
         self._error = ""
+        self.changed, self.stop = self._slot.changed, self._slot.stop
+        self._slot.stopped.connect(lambda: self._status.emit("Stopped by you"))
 
     @property
     def is_running(self) -> bool:
-        return self._job is not None
+        return self._slot.is_running
 
     def start(self, work: Callable[[Cancel], Any], on_result: Callable[[Any], object]) -> None:
         def finish(result: object) -> None:
-            self._end()
+            self._clear_status()
             if self._error and self._page.banner.message.text() == self._error:
                 self._page.banner.hide()
             on_result(result)
 
-        self.drop()
-        workbench, job = self._page.workbench, Job(self._lane, work, self._report, finish, self._fail)
-        self._job = workbench.models.run(job) if self._lane == "model" else workbench.bridge.start(job)
+        self._slot.start(self._lane, work, on_events=self._report, on_result=finish, on_error=self._fail)
         if self._lane == "model":
-            workbench.status.emit("Waiting for the model…")
-        self.changed.emit()
-
-    def stop(self) -> None:
-        if job := self._job:
-            self._page.workbench.models.stop(job)
-            if not job.has_started:  # It is queued behind other work, which may take long.
-                job.drop()
-                self._fail(Cancelled())
+            self._status.emit("Waiting for the model…")
 
     def drop(self) -> None:
-        if self._job:
-            self._job.drop()
-            self._end()
+        if self.is_running:
+            self._clear_status()
+            self._slot.drop()
 
     def _report(self, events: list[Progress]) -> None:
         self._pace.update(events[-1])
-        self._page.workbench.status.emit(f"{events[-1].stage}… {self._pace.describe()}")
+        self._status.emit(f"{events[-1].stage}… {self._pace.describe()}")
 
     def _fail(self, error: WordlatheError) -> None:
-        self._end()
-        workbench = self._page.workbench
-        if isinstance(error, Cancelled):
-            workbench.status.emit("Stopped by you")
-            return
-        self._error = str(error)
+        self._clear_status()
+        self._error, workbench = str(error), self._page.workbench
         if self._lane == "model" and workbench.models.loaded is None:
             self._page.banner.show_error(
                 error, "Choose a model", lambda: workbench.page_wanted.emit("models", "")
@@ -72,8 +56,6 @@ class Task(QObject):
         else:
             self._page.show_error(error)
 
-    def _end(self) -> None:
-        self._job = None
+    def _clear_status(self) -> None:
         if self._lane != "light":
-            self._page.workbench.status.emit("")
-        self.changed.emit()
+            self._status.emit("")

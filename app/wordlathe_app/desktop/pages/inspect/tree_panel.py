@@ -25,7 +25,7 @@ from wordlathe_app.desktop.widgets.basics import (
     scrolling,
 )
 from wordlathe_app.desktop.widgets.dialogs import ask_save
-from wordlathe_engine.files import write_atomically
+from wordlathe_engine.files import write_output
 from wordlathe_engine.inspection.tree import CAVEAT, Drawing, PhraseTree, to_svg
 
 _HEIGHT = 170
@@ -93,7 +93,9 @@ class TreePanel(QFrame):
     def save_svg(self, path: Path) -> None:
         if tree := self.tree:
             job = Job(
-                "disk", lambda _: write_atomically(path, to_svg([tree])), on_error=self._page.show_error
+                "disk",
+                lambda _: write_output(path, to_svg([tree]), may_replace=True),
+                on_error=self._page.show_error,
             )
             self._page.workbench.bridge.start(job)
 

@@ -8,7 +8,7 @@ from wordlathe_app.desktop.pages.page import Page
 from wordlathe_app.desktop.widgets.basics import copy_to_clipboard
 from wordlathe_app.desktop.widgets.dialogs import ask_save
 from wordlathe_engine.documents.word_paragraph import TAG
-from wordlathe_engine.files import write_atomically
+from wordlathe_engine.files import write_output
 from wordlathe_engine.translation.export import suggested_name
 from wordlathe_engine.translation.worksheet import Worksheet
 
@@ -47,7 +47,7 @@ def copy_translation(page: Page, sheet: Worksheet) -> None:
 def _write(page: Page, path: Path, content: Callable[[], bytes], caveat: str = "") -> None:
     job = Job(
         "disk",
-        lambda _: write_atomically(path, content()),
+        lambda _: write_output(path, content(), may_replace=True),
         on_result=lambda _: page.banner.show_notice(f"Saved {path}. {caveat}".strip()),
         on_error=page.show_error,
     )

@@ -1,33 +1,34 @@
 """The Translate page: it keeps a worksheet, its source, the model and history in step."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 
-from wordlathe_app.desktop.bridge import Job, Newest
+from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.pages.translate import files
+from wordlathe_app.desktop.pages.translate.opening import Opening
 from wordlathe_app.desktop.pages.translate.pair import Pair
+from wordlathe_app.desktop.pages.translate.reviewing import Reviewing
+from wordlathe_app.desktop.pages.translate.rows import SentenceModel
 from wordlathe_app.desktop.pages.translate.translating import Translating
 from wordlathe_app.desktop.pages.translate.view import View
 from wordlathe_app.desktop.widgets.basics import L, M, column, copy_to_clipboard, shortcut
-from wordlathe_app.desktop.widgets.dialogs import ask_file
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.documents.formats import FORMATS, format_of, parse, read_source
+from wordlathe_engine.documents.formats import parse
 from wordlathe_engine.errors import UsageError, WordlatheError
 from wordlathe_engine.history.records import Contents, Part, title_from
 from wordlathe_engine.translation import saved
 from wordlathe_engine.translation.glossary import Glossary
-from wordlathe_engine.translation.worksheet import Manuscript, Worksheet
+from wordlathe_engine.translation.manuscript import Manuscript
+from wordlathe_engine.translation.review import holds, pattern_for
+from wordlathe_engine.translation.worksheet import Worksheet
 
-T = TypeVar("T")
 _TYPING_PAUSE_MS = 300
 _REDONE_UNASKED = 200
-_PATTERNS = " ".join(f"*{suffix}" for each in FORMATS.values() for suffix in each.suffixes)
-_FILTER = f"Documents ({_PATTERNS});;All files (*)"
 
 
 def _typed(text: str, language: str) -> Manuscript:
@@ -37,44 +38,54 @@ def _typed(text: str, language: str) -> Manuscript:
 class TranslatePage(DocumentPage):
     kind = saved.KIND
     runs_batches = True
+    shows_options = False
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
         self.sheet = Worksheet(_typed("", ""))
-        self.translating = translating = Translating(workbench, self)
-        self.view = view = View(workbench, translating, self.sheet)
+        rows = SentenceModel(self.sheet)
+        self.translating = translating = Translating(workbench, rows, self)
+        self.view = view = View(workbench, translating, rows)
         self._pair = Pair(self, view, translating)
-        self._reading = Newest()
+        self._reviewing = Reviewing(self, view)
+        self._opening = Opening(self, view.languages)
+        self._reading = JobSlot(workbench, self)
+        self._wanted_place: tuple[str, list[str]] | None = None
+        self._has_unsaved_edits = self._waits_for_glossary = False
         self._is_restoring = self._waits_to_be_seen = False
         self._unsaved_rows: set[int] = set()
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
-        self.setLayout(column(self.banner, view, margins=(L, M, L, M), grow=view))
+        self.setLayout(column(self._opening.notice, self.banner, view, margins=(L, M, L, M), grow=view))
         self.setFocusProxy(view)
         self.setAcceptDrops(True)
 
         for keys, button, action in (
-            ("Ctrl+O", view.open, lambda: ask_file(self, "Open a document", _FILTER, self.open_file)),
+            ("Ctrl+O", view.open, lambda: self._opening.ask(self.open_file)),
             ("Ctrl+S", view.save, self._save_as),
             ("F8", view.flagged, view.go_to_next_flagged),
             ("Ctrl+R", view.go, self.go),
         ):
             button.clicked.connect(action)
             shortcut(keys, self, button.click)
+        shortcut("Ctrl+H", self, view.review.start_finding)
         view.stop.clicked.connect(self.stop)
         view.copy.clicked.connect(self._copy)
         view.glossary.clicked.connect(self._pair.glossaries.edit)
         view.editor.textChanged.connect(self._follow_typing)
         view.editor.refused.connect(self.show_error)
         self._pair.chosen.connect(self._follow_choice)
-        view.panel.corrected.connect(self._follow_correction)
+        self._opening.opened.connect(self._show_file)
+        self._reviewing.changed.connect(self._follow_correction)
+        self._reviewing.emptied.connect(self._redo)
         view.whole_text.submitted.connect(self.go)
         view.whole_text.generation.failed.connect(self.show_error)
         view.whole_text.generation.started.connect(lambda started: self._notify(started.notices))
         view.whole_text.generation.finished.connect(self.record)
         self._typing.timeout.connect(self._cut)
         self._pair.glossaries.built.connect(self._use_glossary)
+        self._pair.glossaries.failed.connect(self.show_error)
         translating.model_read.connect(self._follow_model)
-        translating.arrived.connect(lambda sentences: self._show_rows(view.rows.rows_of(sentences)))
+        translating.arrived.connect(self._show_rows)
         translating.noticed.connect(self._notify)
         translating.failed.connect(self.show_error)
         workbench.options.edited.connect(self._redo)
@@ -87,9 +98,10 @@ class TranslatePage(DocumentPage):
             source = self.sheet.manuscript.source
             self.view.whole_text.run("\n".join(source.passages) if source.name else self.view.editor.text())
         else:
-            self.translating.start(self.sheet)
+            self._translate()
 
     def stop(self) -> None:
+        self._waits_for_glossary = False
         self.translating.stop()
         self.view.whole_text.generation.stop()
 
@@ -99,38 +111,32 @@ class TranslatePage(DocumentPage):
 
     def open_file(self, path: Path) -> None:
         """What is on the page stays until the file has proved readable."""
-
-        def read() -> Manuscript:
-            format = format_of(path)
-            manuscript = Manuscript.cut(read_source(path, format), format, language)
-            if not manuscript.sentences:
-                raise UsageError(
-                    f"{path.name} has nothing to translate.", " ".join(manuscript.source.notices)
-                )
-            return manuscript
-
-        def show(manuscript: Manuscript) -> None:
-            self.open()
-            self.touch(saved.source_part(manuscript))
-            self._adopt(manuscript)
-            if manuscript.source.notices and not self._pair.is_refused:
-                self.banner.show_notice(" ".join(manuscript.source.notices))
-            self.setFocus()
-
         self._typing.stop()
-        language = self.view.languages.source.code
-        self._read(read, show, self.banner.show_error)
+        self.leave()
+        self._opening.read(path)
+
+    def reveal(self, part_id: str, words: list[str]) -> None:
+        self._wanted_place = None if self.is_ready() else (part_id, words)
+        if self.is_ready() and part_id and words:
+            pattern, rows = (
+                pattern_for(words[0], False),
+                range(saved.row_of(part_id), len(self.sheet.sentences)),
+            )
+            self.view.show_row(next((row for row in rows if holds(self.sheet, row, pattern)), -1))
 
     def is_blank(self) -> bool:
         return self.view.editor.document().isEmpty() and not self.sheet.manuscript.source.name
 
-    def save(self) -> Job | None:
-        return None if self._is_restoring else super().save()
+    def is_ready(self) -> bool:
+        return not self._is_restoring
 
     def describe(self) -> tuple[str, dict[str, Any]]:
         view, name = self.view, self.sheet.manuscript.source.name
         text, result = view.editor.text(), view.whole_text.result.text()
         self._touch_rows()
+        if self._has_unsaved_edits:
+            self._has_unsaved_edits = False
+            self.touch(saved.edits_part(self.sheet))
         self.touch(
             Part("result", result, id="result"), *([] if name else [Part("source", text, id="source")])
         )
@@ -146,7 +152,7 @@ class TranslatePage(DocumentPage):
     def show_contents(self, contents: Contents) -> None:
         def show(sheet: Worksheet) -> None:
             view, state, source = self.view, contents.document.state, sheet.manuscript.source
-            self.sheet, self._unsaved_rows = sheet, set()
+            self.sheet, self._unsaved_rows, self._has_unsaved_edits = sheet, set(), False
             view.editor.setPlainText("" if source.name else source.content.decode())
             self._typing.stop()
             view.whole_text.result.setPlainText(
@@ -157,25 +163,31 @@ class TranslatePage(DocumentPage):
                 view.languages.choose_task(state.get("task", ""))
             self._pair.show_task()
             self._settle_languages()
-            self._discard_changes()
+            self.autosave.discard_changes()
             self._is_restoring = False
             self.setEnabled(True)
             if contents.parts and self.isVisible():
                 self.setFocus()
+            if self._wanted_place:
+                self.reveal(*self._wanted_place)
 
         def fail(error: WordlatheError) -> None:
             self.open()
             self.banner.show_error(error)
 
         self._typing.stop()
+        self._wanted_place = None
         self.view.show_row(-1)
+        self.view.review.clear()
+        self._reviewing.drop()
+        self._opening.notice.forget()
         self.translating.drop()
         self.view.whole_text.generation.drop()
         self._reading.drop()
         # Until it is all there, saving would put a blank page in its place.
         self._is_restoring = True
         if contents.parts:
-            self._read(lambda: saved.restore(contents), show, fail)
+            self._reading.start("light", lambda _: saved.restore(contents), on_result=show, on_error=fail)
         else:
             show(Worksheet(_typed("", "")))
         self.setDisabled(self._is_restoring)
@@ -197,11 +209,18 @@ class TranslatePage(DocumentPage):
         if self._waits_to_be_seen:
             self._redo()
 
-    def _read(
-        self, read: Callable[[], T], then: Callable[[T], None], fail: Callable[[WordlatheError], None]
-    ) -> None:
-        job = Job("light", lambda _: read(), on_result=then, on_error=fail)
-        self._reading.hold(self.workbench.bridge.start(job))
+    def _show_file(self, sheet: Worksheet, notices: list[str], is_reread: bool) -> None:
+        if is_reread:  # In another encoding. Corrections follow their sentences.
+            self.translating.drop()
+            self._adopt(sheet.manuscript)
+        else:
+            self.open()
+            self.sheet = sheet
+            self._show_sheet()
+        self.touch(saved.source_part(sheet.manuscript))
+        if notices and not self._pair.is_refused:
+            self.banner.show_notice(" ".join(notices))
+        self.setFocus()
 
     def _follow_typing(self) -> None:
         if not self._is_restoring:
@@ -211,18 +230,30 @@ class TranslatePage(DocumentPage):
     def _cut(self) -> None:
         text, language, old = self.view.editor.text(), self.view.languages.source.code, self.sheet.manuscript
         if not old.source.name:
-            self._read(lambda: _typed(text, language), self._adopt, self.show_error)
+            self._reading.start(
+                "light", lambda _: _typed(text, language), on_result=self._adopt, on_error=self.show_error
+            )
 
     def _adopt(self, manuscript: Manuscript) -> None:
         self.view.show_row(-1)
+        self._reviewing.drop()
         self.sheet.adopt(manuscript)
-        self.view.rows.show(self.sheet)
-        self._unsaved_rows = set(range(len(manuscript.sentences)))
-        self.touch(saved.edits_part(self.sheet))
-        if manuscript.source.name:
+        self._show_sheet()
+
+    def _show_sheet(self) -> None:
+        if self.sheet.manuscript.source.name:
             self._settle_languages()
+        else:
+            self.view.rows.show(self.sheet)
+        self._unsaved_rows, self._has_unsaved_edits = set(range(len(self.sheet.sentences))), True
+        self.touch()
         if not self.view.languages.task:
-            self.translating.start(self.sheet)
+            self._translate()
+
+    def _translate(self) -> None:
+        self._waits_for_glossary = self._pair.glossaries.is_building
+        if not self._waits_for_glossary:
+            self.translating.start()
 
     def _show_rows(self, rows: Iterable[int]) -> None:
         self._unsaved_rows.update(rows := list(rows))
@@ -235,10 +266,9 @@ class TranslatePage(DocumentPage):
             self.touch(*saved.row_parts(self.sheet, self._unsaved_rows))
         self._unsaved_rows = set()
 
-    def _follow_correction(self, row: int) -> None:
-        self._unsaved_rows.add(row)
-        self.view.rows.refresh([row])
-        self.touch(saved.edits_part(self.sheet))
+    def _follow_correction(self, rows: Iterable[int]) -> None:
+        self._has_unsaved_edits = True
+        self._show_rows(rows)
 
     def _follow_model(self) -> None:
         self._pair.offer(self.sheet)
@@ -247,9 +277,10 @@ class TranslatePage(DocumentPage):
 
     def _follow_choice(self) -> None:
         self.view.show_row(-1)
+        self._reviewing.drop()
         self._settle_languages()
         self.touch()
-        self.translating.stop() if self.view.languages.task else self.translating.start(self.sheet)
+        self.translating.stop() if self.view.languages.task else self._translate()
 
     def _settle_languages(self) -> None:
         self._touch_rows()
@@ -259,15 +290,22 @@ class TranslatePage(DocumentPage):
     def _redo(self) -> None:
         """After a change of model or options. A long document waits for the user to ask."""
         self._waits_to_be_seen = not self.isVisible()
-        is_short = len(self.translating.outdated(self.sheet)) <= _REDONE_UNASKED or not self.sheet.machine
+        is_short = self.translating.due <= _REDONE_UNASKED or not self.sheet.machine
         if self.isVisible() and is_short and not self.workbench.options.review.conflicts:
-            self.translating.start(self.sheet)
+            self._translate()
         self.view.show_state()
 
     def _use_glossary(self, glossary: Glossary | None) -> None:
         self.sheet.glossary = glossary
-        self.view.rows.show(self.sheet)
+        self.view.rows.check_again(range(len(self.sheet.sentences)))
         self.view.panel.refresh()
+        is_finished = self.view.rows.tally.translated == len(self.sheet.sentences)
+        if (
+            self._waits_for_glossary
+            or self.translating.is_running
+            or (is_finished and self._pair.glossaries.was_edited)
+        ):
+            self._translate()
 
     def _notify(self, notices: list[str]) -> None:
         if text := self.worth_showing(notices):

@@ -1,12 +1,17 @@
 """Squaring the chosen languages, or task, with the loaded model and the document."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QObject, Signal
 
+from wordlathe_app.desktop.job_slot import JobSlot
+from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.pages.translate.glossary import Glossaries
 from wordlathe_app.desktop.pages.translate.translating import Translating
 from wordlathe_app.desktop.pages.translate.view import View
 from wordlathe_engine.errors import UsageError
+from wordlathe_engine.translation.advice import Advice, recommend
 from wordlathe_engine.translation.conventions import PairUnavailable, choose_direction
 from wordlathe_engine.translation.worksheet import Worksheet
 
@@ -20,6 +25,7 @@ class Pair(QObject):
         self._page, self._translating = page, translating
         self._languages, self._whole_text = view.languages, view.whole_text
         self.glossaries = Glossaries(page.workbench, page)
+        self._advising = JobSlot(page.workbench, self)
         self.is_refused = False
         """The page's banner says why."""
         view.languages.changed.connect(self._follow_choice)
@@ -33,8 +39,10 @@ class Pair(QObject):
             languages.offer(convention)
             if sheet.machine or self._whole_text.result.text():
                 languages.choose_task(task)
-            if not sheet.machine:
+            if not sheet.machine and not convention.lists(languages.source.code, languages.target.code):
                 languages.choose_own_pair(convention)
+            elif not languages.source.code and not sheet.machine:
+                languages.choose_own_pair(replace(convention, targets=None))
         self.show_task()
 
     def show_task(self) -> None:
@@ -50,6 +58,8 @@ class Pair(QObject):
         translating, languages = self._translating, self._languages
         loaded, convention = translating.loaded, translating.convention
         sheet.target, translating.direction = languages.target.code, None
+        translating.source_language = languages.source.code
+        self._advising.drop()
         if self.is_refused:
             self._page.banner.hide()
         self.is_refused = False
@@ -59,10 +69,11 @@ class Pair(QObject):
                 translating.direction = choose_direction(
                     loaded, convention, languages.source.code, sheet.target
                 )
-                sheet.target = translating.direction.target
+                sheet.target = sheet.target or translating.direction.target
             except UsageError as error:
                 self._refuse(error)
-        self.glossaries.choose(languages.source.code, sheet.target, loaded.text.source if loaded else None)
+        self.glossaries.choose(languages.source.code, sheet.target)
+        sheet.glossary = self.glossaries.glossary
 
     def _follow_choice(self) -> None:
         preferences = self._page.workbench.preferences
@@ -78,10 +89,23 @@ class Pair(QObject):
 
     def _refuse(self, error: UsageError) -> None:
         self.is_refused = True
-        banner, workbench = self._page.banner, self._page.workbench
+        self._page.banner.show_error(error)
         if isinstance(error, PairUnavailable):
-            banner.show_error(
-                error, "Show that model", lambda: workbench.page_wanted.emit("models", error.model)
+            library, pair = self._page.workbench.models.engine.library, (error.source, error.target)
+            self._advising.start(
+                "light",
+                lambda _: recommend(library, *pair),
+                on_result=lambda advice: self._advise(error, advice),
             )
-        else:
-            banner.show_error(error)
+
+    def _advise(self, error: UsageError, advice: Advice) -> None:
+        workbench, (model, is_installed) = self._page.workbench, advice
+        self._page.banner.show_error(
+            UsageError(error.cause, str(advice)),
+            f"Use {short_name(model)}" if is_installed else "Show that model" * bool(model),
+            lambda: (
+                workbench.models.load(model, fetch=False)
+                if is_installed
+                else workbench.page_wanted.emit("models", model)
+            ),
+        )

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QTextCharFormat
 from PySide6.QtWidgets import QFrame, QGridLayout, QListWidget, QListWidgetItem
 
-from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.job_slot import JobSlot
+from wordlathe_app.desktop.pages.translate.rows import ORIGINS
 from wordlathe_app.desktop.pages.translate.translating import Translating
-from wordlathe_app.desktop.theme import colour
+from wordlathe_app.desktop.pages.translate.translation_edit import TranslationEdit, highlight
+from wordlathe_app.desktop.theme import icon
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
     XS,
@@ -17,6 +18,7 @@ from wordlathe_app.desktop.widgets.basics import (
     S,
     button,
     column,
+    frame,
     icon_button,
     label,
     named,
@@ -24,45 +26,23 @@ from wordlathe_app.desktop.widgets.basics import (
     scrolling,
     tooltip,
 )
-from wordlathe_app.desktop.widgets.text_edit import TextEdit, before_position, marked, qt_length
+from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.errors import Cancelled, WordlatheError
+from wordlathe_engine.errors import Cancelled
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.translation.assistant import Alternative, Assistant, word_at
+from wordlathe_engine.translation.memory import Entry, Memory
 from wordlathe_engine.translation.worksheet import Worksheet
 
 T = TypeVar("T")
 _SUGGEST_AFTER_MS = 250
 
 
-class TranslationEdit(TextEdit):
-    word_chosen = Signal()
-    confirmed = Signal()
-    finish_wanted = Signal()
-
-    def __init__(self) -> None:
-        super().__init__("Translation of this sentence")
-
-    def before_cursor(self) -> str:
-        return before_position(self.text(), self.textCursor().position())
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        super().mouseReleaseEvent(event)
-        if event.button() == Qt.MouseButton.LeftButton and not self.textCursor().hasSelection():
-            self.word_chosen.emit()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            has_control = event.modifiers() & Qt.KeyboardModifier.ControlModifier
-            (self.finish_wanted if has_control else self.confirmed).emit()
-        elif event.key() == Qt.Key.Key_Down and event.modifiers() & Qt.KeyboardModifier.AltModifier:
-            self.word_chosen.emit()
-        else:
-            super().keyPressEvent(event)
-
-
 class SentencePanel(QFrame):
     corrected = Signal(int)
+    confirmed = Signal(int)
+    reverted = Signal(int, object)
+    """With the `Edit` that was taken back."""
     next_wanted = Signal()
 
     def __init__(self, workbench: Workbench, translating: Translating, sheet: Worksheet) -> None:
@@ -72,14 +52,15 @@ class SentencePanel(QFrame):
         self._translating = translating
         self._sheet = sheet
         self.row = -1
-        self._job: Job | None = None
+        self._job, self._recalling = JobSlot(workbench, self), JobSlot(workbench, self)
         self._is_filling = False
         self.source = TextEdit("Source of this sentence", role="bare")
         self.source.set_read_only(True)
         self.editor = TranslationEdit()
         self.place = ElidedLabel(role="small")
         self.flags = label(role="warning", wrap=True)
-        self.flags.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.remarks = label(role="small", wrap=True)
+        notes = frame(column(self.flags, self.remarks, STRETCH, spacing=XS))
         self.heading = ElidedLabel(role="small")
         self.suggestions = named(QListWidget(), "Suggestions")
         self.suggestions.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -99,7 +80,7 @@ class SentencePanel(QFrame):
             (
                 (self.source, self.editor),
                 (self.place, self.heading),
-                (scrolling(self.flags), self.suggestions),
+                (scrolling(notes), self.suggestions),
             )
         ):
             for side, widget in enumerate(pair):
@@ -119,6 +100,8 @@ class SentencePanel(QFrame):
         self.suggestions.itemClicked.connect(self._use)
         self.suggestions.itemActivated.connect(self._use)
         self._suggesting.timeout.connect(self._offer_translations)
+        self._job.failed.connect(lambda error: self.heading.setText(str(error)))
+        self._job.stopped.connect(lambda: self.heading.setText(""))
         self.hide()
 
     def show_row(self, sheet: Worksheet, row: int) -> None:
@@ -128,16 +111,13 @@ class SentencePanel(QFrame):
         self.setVisible(row >= 0)
         if row >= 0:
             self.source.setPlainText(sheet.sentences[row].text)
-            self.place.setText(sheet.place(row).capitalize())
             self._fill(self.editor.setPlainText)
             self._suggesting.start()
 
     def refresh(self) -> None:
         """The row may have a new translation or new flags. What the user has written stays."""
-        if self.row >= 0 and not self._sheet.edit(self.row):
-            self._fill(lambda text: text != self.editor.text() and self.editor.become(text))
-        elif self.row >= 0:
-            self._show_flags()
+        if self.row >= 0:
+            self._fill(lambda text: text != self.editor.text().strip() and self.editor.become(text))
 
     def _fill(self, put: Callable[[str], object]) -> None:
         self._is_filling = True
@@ -146,7 +126,13 @@ class SentencePanel(QFrame):
         self._show_flags()
 
     def _show_flags(self) -> None:
-        self.flags.setText("\n".join(flag.message for flag in self._sheet.flags(self.row)))
+        sheet, row = self._sheet, self.row
+        self.flags.setText("\n".join(flag.message for flag in sheet.flags(row)))
+        self.flags.setVisible(bool(self.flags.text()))
+        self.remarks.setText(sheet.remarks(row))
+        self.place.setText(
+            " · ".join((sheet.place(row).capitalize(), *ORIGINS.get(sheet.origin(row), ())[:1]))
+        )
         self.revert.setEnabled(bool(self._sheet.edit(self.row)))
         for each in (self.finish, self.rework):
             each.setEnabled(bool(self._translating.direction))
@@ -154,22 +140,20 @@ class SentencePanel(QFrame):
     def _follow_typing(self) -> None:
         if not self._is_filling and self.row >= 0:
             self._forget_suggestions()
-            self._correct(self.editor.text())
-
-    def _correct(self, text: str | None) -> None:
-        self._sheet.correct(self.row, text)
-        self._show_flags()
-        self.corrected.emit(self.row)
+            self._sheet.correct(self.row, self.editor.text())
+            self.corrected.emit(self.row)
 
     def _confirm(self) -> None:
         if self.editor.text().strip():
-            self._correct(self.editor.text())
+            self._sheet.correct(self.row, self.editor.text(), is_confirmed=True)
+            self.corrected.emit(self.row)
+            self.confirmed.emit(self.row)
         self.next_wanted.emit()
 
     def _revert(self) -> None:
-        self._correct(None)
-        self.refresh()
-        self._translating.start(self._sheet)
+        if edit := self._sheet.edit(self.row):
+            self._sheet.correct(self.row, None)
+            self.reverted.emit(self.row, edit)
 
     def _replace(self, text: str) -> None:
         self._forget_suggestions()
@@ -194,14 +178,30 @@ class SentencePanel(QFrame):
 
         text = self.editor.text()
         self._ask("Looking for other translations…", lambda helper: helper.hypotheses(text), show)
+        if self.row >= 0:
+            memory, sentence = (
+                Memory(self._translating.source_language, self._sheet.target),
+                self._sheet.sentences[self.row].text,
+            )
+            self._recalling.start(
+                "light", lambda _: memory.similar(sentence), on_result=self._offer_remembered
+            )
+
+    def _offer_remembered(self, found: list[tuple[float, Entry]]) -> None:
+        for likeness, entry in reversed(found):
+            if entry.target != self.editor.text():
+                item = QListWidgetItem(icon("memory", "accent"), f"{int(likeness * 100)}% · {entry.target}")
+                item.setData(Qt.ItemDataRole.UserRole, entry.target)
+                item.setToolTip(tooltip(f"From the memory, for: {entry.source}"))
+                self.suggestions.insertItem(0, item)
 
     def _offer_words(self) -> None:
         def show(found: tuple[list[Alternative], list[tuple[int, int]]]) -> None:
             self._suggest(
                 f"Instead of “{text[start:end]}”" + ("" if found[0] else ": nothing likely"), found[0]
             )
-            _highlight(self.editor, [(start, end)])
-            _highlight(self.source, found[1])
+            highlight(self.editor, [(start, end)])
+            highlight(self.source, found[1])
 
         text = self.editor.text()
         start, end = word_at(text, len(self.editor.before_cursor()))
@@ -235,33 +235,14 @@ class SentencePanel(QFrame):
                 raise Cancelled
             return question(Assistant(*engine.ready(), sentence, syntax, direction, options, cancel))
 
-        def fail(error: WordlatheError) -> None:
-            self.heading.setText("" if isinstance(error, Cancelled) else str(error))
-
         self.heading.setText("Waiting for the translation to end…" if self._translating.is_long else waiting)
-        self._job = self._workbench.models.run(Job("model", task, on_result=on_answer, on_error=fail))
+        self._job.start("model", task, on_result=on_answer)
 
     def _forget_suggestions(self) -> None:
-        if self._job and self._job.has_started:
-            self._job.dropped = True  # Cancelling it would restart the model.
-        elif self._job:
-            self._job.drop()
-        self._job = None
+        self._job.drop(let_finish=True)  # Cancelling it would restart the model.
+        self._recalling.drop()
         self._suggesting.stop()
         self.suggestions.clear()
         self.heading.setText("")
         for editor in (self.source, self.editor):
             editor.setExtraSelections([])
-
-
-def _highlight(editor: TextEdit, spans: list[tuple[int, int]]) -> None:
-    text, style, tint = editor.text(), QTextCharFormat(), colour("accent")
-    tint.setAlphaF(0.25)  # Translucent, so that it suits the other theme too.
-    style.setBackground(tint)
-    style.setFontUnderline(True)
-    editor.setExtraSelections(
-        [
-            marked(editor.document(), qt_length(text[:start]), qt_length(text[:end]), style)
-            for start, end in spans
-        ]
-    )

@@ -1,19 +1,22 @@
 """The loaded model as a translator: its languages, and the job that is running."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 
 from PySide6.QtCore import QObject, Signal
 
 from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.job_slot import JobSlot
+from wordlathe_app.desktop.pages.translate.rows import SentenceModel
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.errors import Cancelled, WordlatheError
+from wordlathe_engine.errors import Cancelled
 from wordlathe_engine.models.pace import Pace
 from wordlathe_engine.progress import Cancel, Progress
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.translation.conventions import Convention, Direction, read_convention
 from wordlathe_engine.translation.decoding import recipe
-from wordlathe_engine.translation.translate import Translated, translate
-from wordlathe_engine.translation.worksheet import Worksheet
+from wordlathe_engine.translation.filling import fill, take
+from wordlathe_engine.translation.memory import Memory
+from wordlathe_engine.translation.translate import Translated
 
 # Stopping a job restarts the model, which takes longer than finishing a few sentences.
 _FEW = 12
@@ -22,28 +25,31 @@ _FEW = 12
 class Translating(QObject):
     model_read = Signal()
     arrived = Signal(object)
-    """The source sentences whose translations are new."""
+    """The rows whose translations are new."""
     noticed = Signal(list)
     failed = Signal(object)
     changed = Signal()
 
-    def __init__(self, workbench: Workbench, parent: QObject) -> None:
+    def __init__(self, workbench: Workbench, rows: SentenceModel, parent: QObject) -> None:
         super().__init__(parent)
-        self._workbench = workbench
+        self._workbench, self._rows = workbench, rows
         self.loaded: LoadedModel | None = None
         self.convention: Convention | None = None
         self.direction: Direction | None = None
+        self.source_language = ""
         self.progress = Progress("")
         self.pace = Pace()
-        self._job: Job | None = None
+        self._job = JobSlot(workbench, self)
         self._size = 0
-        self._recipe = ""
-        self._next: Callable[[], None] | None = None
+        self._stamp = ("", "")
+        self._is_asked_again = False
+        self._job.failed.connect(self.failed)
+        self._job.changed.connect(self._follow_job)
         workbench.models.changed.connect(self.read_model)
 
     @property
     def is_running(self) -> bool:
-        return self._job is not None
+        return self._job.is_running
 
     @property
     def is_long(self) -> bool:
@@ -62,63 +68,55 @@ class Translating(QObject):
             task = Job("light", lambda _: loaded and read_convention(loaded), on_result=take)
             self._workbench.bridge.start(task)
 
-    def outdated(self, sheet: Worksheet) -> list[str]:
-        return sheet.outdated(self._current_recipe()) if self.direction else []
+    @property
+    def due(self) -> int:
+        """How many rows a run would translate."""
+        return self._rows.tally.due(self._current_recipe()) if self.direction else 0
 
-    def start(self, sheet: Worksheet) -> None:
+    def start(self) -> None:
         """However often it is asked while a job runs, one more follows."""
-        if self._job:
-            self._next = lambda: self.start(sheet)
-            if self.is_long and self._recipe != self._current_recipe():
-                self._job.cancel.set()
+        sheet, loaded, direction = self._rows.sheet, self.loaded, self.direction
+        stamp = sheet.wanted_stamp(self._current_recipe())
+        if self.is_running:
+            self._is_asked_again = True
+            if self.is_long and self._stamp != stamp:
+                self._job.stop()
             return
-        loaded, direction, sentences = self.loaded, self.direction, self.outdated(sheet)
-        if not (loaded and direction and sentences):
+        if not (loaded and direction and self.due):
             return
         engine, options = self._workbench.models.engine, self._workbench.options.generation
-        syntax = sheet.manuscript.source.syntax
+        snapshot, memory = sheet.copy(), Memory(self.source_language, sheet.target)
 
-        def take(batches: list[Translated]) -> None:
-            for batch in batches:
-                sheet.take(batch.translations, direction.target)
-                if batch.notices:
-                    self.noticed.emit(batch.notices)
+        def show(batches: list[Translated]) -> None:
+            rows = [row for batch in batches for row in take(sheet, batch, snapshot.target)]
+            if notices := [notice for batch in batches for notice in batch.notices]:
+                self.noticed.emit(notices)
             self.progress = batches[-1].progress
             self.pace.update(self.progress)
-            self.arrived.emit([sentence for batch in batches for sentence in batch.translations])
+            self.arrived.emit(rows)
 
         def task(cancel: Cancel) -> Generator[Translated, None, None]:
             if engine.loaded is not loaded:  # Another was loaded while this waited its turn.
                 raise Cancelled
-            return translate(*engine.ready(), sentences, syntax, direction, options, cancel)
+            return fill(*engine.ready(), snapshot, direction, options, memory, cancel)
 
-        self._size, self._recipe, self.progress, self.pace = (
-            len(sentences),
-            self._current_recipe(),
-            Progress(""),
-            Pace(),
-        )
-        self._job = self._workbench.models.run(Job("model", task, take, self._end, self._end))
-        self.changed.emit()
+        self._size, self._stamp, self.progress, self.pace = self.due, stamp, Progress(""), Pace()
+        self._job.start("model", task, on_events=show)
 
     def stop(self) -> None:
-        self._next = None
-        if self._job:
-            self._workbench.models.stop(self._job)
+        self._is_asked_again = False
+        self._job.stop()
 
     def drop(self) -> None:
-        if self._job:
-            self._job.drop()
-        self._job = self._next = None
+        self._is_asked_again = False
+        self._job.drop()
 
     def _current_recipe(self) -> str:
         loaded, direction = self.loaded, self.direction
         return recipe(loaded, direction, self._workbench.options.generation) if loaded and direction else ""
 
-    def _end(self, error: WordlatheError | None) -> None:
-        self._job, following, self._next = None, self._next, None
-        if error and not isinstance(error, Cancelled):
-            self.failed.emit(error)
-        if following:
-            following()
+    def _follow_job(self) -> None:
+        if self._is_asked_again and not self.is_running:
+            self._is_asked_again = False
+            self.start()
         self.changed.emit()
