@@ -21,6 +21,7 @@ COMMANDS = {
     "tree": "show how the model groups a sentence's words",
     "models": "find, fetch, check, optimize and remove models",
     "history": "list, search, replay and export past work",
+    "memory": "find, delete, import and export confirmed translations",
     "options": "list every generation and load option",
     "doctor": "report on devices, libraries and folders",
     "bench": "measure a model's speed on this computer",

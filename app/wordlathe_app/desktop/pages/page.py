@@ -121,7 +121,7 @@ class DocumentPage(Page):
 
     def is_ready(self) -> bool:
         """False while what `show_contents` was given is still being read. Nothing is saved until then."""
-        return not getattr(self, "_is_restoring", False)
+        return True
 
     def reveal(self, part_id: str, words: list[str]) -> None:
         """Show where a search of history matched. `part_id` is empty if only the title did."""
@@ -156,9 +156,6 @@ class DocumentPage(Page):
 
     def leave(self) -> None:
         self.autosave.flush()
-
-    def _discard_changes(self) -> None:
-        self.autosave.discard_changes()
 
     def _new_autosave(self, contents: Contents | None) -> Autosave:
         document = contents.document if contents else Document(self.kind)
