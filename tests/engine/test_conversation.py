@@ -10,8 +10,7 @@ def chat(*edges):
     """Each is "parent>id". Questions begin with q."""
     pairs = (edge.split(">") for edge in edges)
     return Conversation(
-        Part("user" if id[0] == "q" else "assistant", id, parent or None, "run", id=id)
-        for parent, id in pairs
+        Part("user" if id[0] == "q" else "assistant", id, parent or None, id, id=id) for parent, id in pairs
     )
 
 

@@ -2,19 +2,26 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
+from typing import TypeAlias
 
 from PySide6.QtCore import QObject, Signal
 
 from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.computer import logical_cores
-from wordlathe_engine.errors import Cancelled, WordlatheError
+from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.options.rules import is_greedy
-from wordlathe_engine.progress import Cancel
+from wordlathe_engine.progress import Cancel, Progress
 from wordlathe_engine.tasks.events import Event, Finished, Started, Text
+from wordlathe_engine.tasks.loaded_model import LoadedModel
+from wordlathe_engine.tasks.loop_guard import stop_loops
 from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.tasks.run import STOP_REASONS, Run
+
+Asking: TypeAlias = Request | Callable[[LoadedModel], Request]
+"""A function is called off the main thread, once the model's turn has come."""
 
 _SAVE_WAIT_S = 2
 # Where the model has every core, whatever the window spends on drawing is taken from it.
@@ -33,87 +40,107 @@ class Generation(QObject):
     def __init__(self, workbench: Workbench, parent: QObject) -> None:
         super().__init__(parent)
         self._workbench = workbench
-        self._job: Job | None = None
-        self._can_stop_cheaply = False
+        self._slot = JobSlot(workbench, self)
+        self._slot.failed.connect(self._fail)
+        self._slot.stopped.connect(self._end_unbegun)
+        self._has_text = False
+        self._starts = 0
+        self._reading = ""
+        self.status = ""
+        self.shows_status = True
 
     @property
     def is_running(self) -> bool:
-        return self._job is not None
+        return self._slot.is_running
 
     @property
     def is_writing(self) -> bool:
         """Tokens are arriving, so stopping costs nothing. Before that, it may cost a prefill or a reload."""
-        return self.is_running and self._can_stop_cheaply
+        return self.is_running and self._has_text
 
-    def start(self, request: Request, after: Job | None = None) -> None:
+    def start(self, asking: Asking, after: Job | None = None, stops_loops: bool = False) -> None:
         """`after` is the job that saves the prompt."""
         engine = self._workbench.models.engine
 
-        def task(cancel: Cancel) -> Generator[list[Event], None, None]:
+        def task(cancel: Cancel) -> Generator[list[Event | Progress], None, None]:
             if after:
                 after.ended.wait(_SAVE_WAIT_S)
             loaded, _ = engine.ready()
             has_every_core = loaded.device == "cpu" and loaded.threads >= logical_cores()
-            return _in_bursts(engine.generate(request, cancel=cancel), _SPARING_GAP_S * has_every_core)
+            events = engine.generate(asking(loaded) if callable(asking) else asking, cancel=cancel)
+            return _in_bursts(
+                stop_loops(events, cancel) if stops_loops else events, _SPARING_GAP_S * has_every_core
+            )
 
-        self.drop()
-        self._can_stop_cheaply = False
-        self._workbench.status.emit("Waiting for the model…")
-        self._job = self._workbench.models.run(Job("model", task, self._take, on_error=self._fail))
+        self._has_text, self._starts = False, self._starts + 1
+        self._report("Waiting for the model…")
+        self._slot.start("model", task, on_events=self._take)
 
     def stop(self) -> None:
         """The run ends in good order, with the text so far."""
-        if not self._job:
-            return
-        self._workbench.models.stop(self._job)
-        if not self._job.has_started:  # It is queued behind other work, which may take long.
-            self.drop()
-            self._fail(Cancelled())
+        self._slot.stop()
 
     def drop(self) -> None:
         """Stop, and hear no more of it."""
-        if self._job:
-            self._job.drop()
-            self._job = None
-            self._workbench.status.emit("")
+        if self.is_running:
+            self._slot.drop()
+            self._report("")
 
-    def _take(self, bursts: list[list[Event]]) -> None:
+    def _take(self, bursts: list[list[Event | Progress]]) -> None:
         events = [event for burst in bursts for event in burst]
-        job, gained = self._job, defaultdict[int, str](str)
+        starts, gained = self._starts, defaultdict[int, str](str)
+
+        def is_current() -> bool:  # A slot may have dropped this run, or started another.
+            return self.is_running and self._starts == starts
+
         for event in events:
             if isinstance(event, Started):
-                cause = event.not_streamed_because
-                waiting = f"{cause} is under way; the text appears when it ends…"
-                self._workbench.status.emit(
-                    waiting if cause else f"Reading {len(event.prompt.ids):,} tokens…"
+                cause, self._reading = event.not_streamed_because, f"Reading {tokens(len(event.prompt.ids))}…"
+                self._report(
+                    f"{cause} is under way; the text appears when it ends…" if cause else self._reading
                 )
                 self.started.emit(event)
+            elif isinstance(event, Progress) and event.total:
+                self._report(f"{self._reading or event.stage} {event.done / event.total:.0%}")
             elif isinstance(event, Text):
                 gained[event.result] += event.text
-        if gained and not self._can_stop_cheaply:
-            self._can_stop_cheaply = True
-            self._workbench.status.emit("Writing…")
+        if gained and not self._has_text:
+            self._has_text = True
+            self._report("Writing…")
         for result, text in gained.items():
-            if self._job is job:  # A slot may have started another run.
+            if is_current():
                 self.text.emit(result, text)
-        if isinstance(last := events[-1], Finished) and self._job is job and job:
-            job.dropped, self._job = True, None
+        if isinstance(last := events[-1], Finished) and is_current():
+            self._slot.drop(let_finish=True)
             self._workbench.options.last_seed = last.run.options["seed"]
-            self._workbench.status.emit(describe(last.run))
+            self._report(describe(last.run))
             self.finished.emit(last.run)
             self.ended.emit()
 
     def _fail(self, error: WordlatheError) -> None:
-        self._job = None
-        self._workbench.status.emit("Stopped by you" if isinstance(error, Cancelled) else "")
-        if not isinstance(error, Cancelled):
-            self.failed.emit(error)
+        self._report("")
+        self.failed.emit(error)
         self.ended.emit()
 
+    def _end_unbegun(self) -> None:
+        self._report("Stopped by you")
+        self.ended.emit()
 
-def _in_bursts(events: Iterable[Event], gap_s: float) -> Generator[list[Event], None, None]:
+    def _report(self, status: str) -> None:
+        self.status = status
+        if self.shows_status:
+            self._workbench.status.emit(status)
+
+
+def tokens(count: int) -> str:
+    return f"{count:,} token{'s' * (count != 1)}"
+
+
+def _in_bursts(
+    events: Iterable[Event | Progress], gap_s: float
+) -> Generator[list[Event | Progress], None, None]:
     """The first text comes at once, and later text no more often than `gap_s`."""
-    held, due = list[Event](), 0.0
+    held, due = list[Event | Progress](), 0.0
     try:
         for event in events:
             held.append(event)
@@ -130,8 +157,10 @@ def _in_bursts(events: Iterable[Event], gap_s: float) -> Generator[list[Event], 
 def describe(run: Run) -> str:
     timings, facts = run.timings, []
     if timings.first_token_s is not None:
-        facts += [f"First token {timings.first_token_s:.2f} s", f"{timings.tokens_per_s:.0f} tokens/s"]
-    facts.append(f"{sum(len(output.new_ids) for output in run.outputs):,} tokens")
+        facts.append(f"First token {timings.first_token_s:.2f} s")
+    if speed := timings.tokens_per_s:
+        facts.append(f"{speed:.{0 if speed >= 10 else 1}f} tokens/s")
+    facts.append(tokens(sum(len(output.new_ids) for output in run.outputs)))
     facts += dict.fromkeys(STOP_REASONS[output.stop_reason] for output in run.outputs)
     if len(run.outputs) == 1 and (score := run.outputs[0].score) is not None:
         facts.append(f"score {score:.3f}")

@@ -51,7 +51,7 @@ def _serve(link: Link) -> None:
 
 
 def _extract(name: str, content: bytes) -> tuple[str, list[int]]:
-    import pypdfium2
+    import pypdfium2  # type: ignore[import-untyped]
     from pypdfium2 import raw
 
     try:

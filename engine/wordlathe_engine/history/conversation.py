@@ -23,6 +23,11 @@ class Conversation:
         if leaf in self.parts:
             self.select(leaf)
 
+    @property
+    def leaf(self) -> str | None:
+        """The last message of the branch that is shown."""
+        return next((part.id for part in reversed(self.path())), None)
+
     def put(self, part: Part) -> None:
         """Add a message, which becomes the shown one among its siblings, or update it."""
         if part.role == FILE:
@@ -44,20 +49,22 @@ class Conversation:
     def without(self, id: str) -> "Conversation":
         """Without a message and, if it is a question, its replies. What came after them moves up.
 
-        Those later messages lose their runs, whose prompts quote what was deleted.
+        Messages lose any run that holds deleted text, in its prompt or as another result.
         """
         part = self.parts[id]
         replies = [child for child in self._children[id] if self.parts[child].role != "user"]
         gone = {id, *replies} if part.role == "user" else {id}
         others = [sibling for sibling in self.siblings(id) if sibling != id]
         heir = others[-1] if others and part.role != "user" else part.parent
+        runs = {self.parts[each].run for each in gone} - {None}
         kept, later = list[Part](), dict[str, Part]()
         for each in (each for each in self.parts.values() if each.id not in gone):
-            if each.parent in gone or each.parent in later:
+            if each.parent in gone or each.parent in later or each.run in runs:
                 later[each.id] = replace(each, parent=heir if each.parent in gone else each.parent, run=None)
             else:
                 kept.append(each)
-        rest = Conversation([*self.files.values(), *kept, *later.values()])
+        versions_first = sorted(later.values(), key=lambda each: each.id not in others)
+        rest = Conversation([*self.files.values(), *kept, *versions_first])
         rest.select(next((each.id for each in reversed(self.path()) if each.id not in gone), None))
         return rest
 

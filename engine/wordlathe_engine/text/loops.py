@@ -17,6 +17,7 @@ class LoopWatch:
     """
 
     def __init__(self) -> None:
+        self.is_looping = False
         self._tail = ""
         self._unchecked = 0
 
@@ -24,10 +25,10 @@ class LoopWatch:
         """Whether the text so far ends in a loop."""
         self._tail += text
         self._unchecked += len(text)
-        if self._unchecked < _CHECK_EVERY:
-            return False
-        self._tail, self._unchecked = self._tail[-(LEAST_REPEATS + 1) * LONGEST_UNIT :], 0
-        return _ends_in_loop(_LIST_NUMBER.sub(r"\1", self._tail))
+        if self._unchecked >= _CHECK_EVERY:
+            self._tail, self._unchecked = self._tail[-(LEAST_REPEATS + 1) * LONGEST_UNIT :], 0
+            self.is_looping = _ends_in_loop(_LIST_NUMBER.sub(r"\1", self._tail))
+        return self.is_looping
 
 
 def _ends_in_loop(text: str) -> bool:

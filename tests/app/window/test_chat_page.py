@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextCursor
+from PySide6.QtGui import QInputMethodEvent, QTextCursor
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
-from real_models import GREEDY
+from real_models import GREEDY, SMOL_360
 from wordlathe_engine.history.records import Contents, Document, Part
+from wordlathe_engine.history.store import History
+from wordlathe_engine.options.presets import Preset
 
 
 @pytest.fixture
@@ -47,7 +49,7 @@ def test_a_conversation_with_a_system_prompt_and_a_file(app, page, tmp_path):
     app.click("System prompt")
     app.qtbot.keyClicks(page.setup.system, "Be brief.")
     (path := tmp_path / "notes.txt").write_text("The café opens at nine.", encoding="utf-16")
-    page.composer.attach(path)
+    page.composer.tray.attach(path)
     app.settle()
     reply = say(app, page, "When?").part.text
     last = say(app, page, "Thanks")
@@ -72,7 +74,7 @@ def test_editing_regenerating_and_continuing_overwrite_nothing(app, page):
 
     question = page.transcript.views[0]
     app.click(question.edit)
-    question.editor.setPlainText("Name a fruit.")
+    question.editor.field.setPlainText("Name a fruit.")
     app.press(Qt.Key.Key_Return)
     app.settle()
     app.click(page.transcript.views[1].regenerate)
@@ -81,8 +83,9 @@ def test_editing_regenerating_and_continuing_overwrite_nothing(app, page):
 
     reply = page.transcript.views[1]
     app.click(reply.edit)
-    reply.editor.setPlainText("A quince.")
+    reply.editor.field.setPlainText("A quince.")
     app.click("Save")
+    assert page.transcript.views[1].copy.hasFocus()
     assert shown(page)[1] == "A quince." and len(page.conversation.parts) == 6
     app.click(page.transcript.views[0].stepper.previous)
     assert shown(page) == original
@@ -140,6 +143,175 @@ def test_reasoning_folds_away(app, page):
     QApplication.processEvents()
     app.click("Reasoning")
     assert view.thoughts.isVisible() and view.thoughts.toPlainText() == "Let me see."
+
+
+@pytest.mark.parametrize("opening", ["<think>", ""])
+def test_reasoning_stays_folded_through_an_edit_and_out_of_the_next_prompt(app, page, opening):
+    contents, details = long_chat(1), {"thinking": not opening}
+    contents.parts.append(
+        Part("assistant", f"{opening}Hmm.</think>Yes.", contents.parts[0].id, details=details)
+    )
+    page.open(contents)
+    app.click("Edit the message", view := page.transcript.views[-1])
+    assert view.editor.field.text() == "Yes."
+    view.editor.field.setPlainText("No.")
+    app.click("Save")
+    view = page.transcript.views[-1]
+    assert view.body.toPlainText() == "No." and app.button("Reasoning", view)
+    for version in page.conversation.siblings(view.part.id):
+        page.conversation.select(version)
+        page.generation.finished.connect((runs := []).append)
+        say(app, page, "Sure?")
+        assert "Hmm" not in runs[0].prompt and "think>" not in runs[0].prompt
+
+
+def test_enter_belongs_to_an_input_method_while_it_composes(app, page):
+    field = page.composer.field
+    field.setPlainText("Say ")
+    QApplication.sendEvent(field, QInputMethodEvent("にほん", []))
+    app.qtbot.keyClick(field, Qt.Key.Key_Return)
+    assert not page.generation.is_running
+    (commit := QInputMethodEvent()).setCommitString("日本")
+    QApplication.sendEvent(field, commit)
+    app.qtbot.keyClick(field, Qt.Key.Key_Return)
+    app.settle()
+    assert "日本" in shown(page)[0]
+
+
+def start_long_reply(app, page, tokens):
+    app.set(max_length=tokens, min_length=tokens)
+    page.composer.set_draft("List twenty animals.")
+    page.send()
+    app.until(lambda: len(shown(page)) == 2 and shown(page)[1])
+    return page.document.id
+
+
+def test_a_reply_goes_on_while_another_chat_is_open(app, page):
+    id = start_long_reply(app, page, 60)
+    page.open()
+    assert "List twenty animals." in page.background.message.text() and page.composer.send.isVisible()
+    app.window.stack.open_document(id)
+    app.until(lambda: page.document.id == id)
+    assert page.composer.stop.isVisible() and not page.background.isVisible()
+    page.open()
+    app.set(max_length=2, min_length=0)
+    assert say(app, page, "Hello").part.text and len(shown(page)) == 2
+    with History() as history:
+        _, reply = history.read(id).parts
+    assert (reply.details["stop_reason"], len(reply.details["tokens"])) == ("length", 60)
+
+
+@pytest.mark.parametrize("is_left", [False, True])
+def test_a_chat_that_is_deleted_in_mid_reply_stays_deleted(app, page, is_left):
+    id = start_long_reply(app, page, 4000)
+    if is_left:
+        page.open()
+    app.until(lambda: app.window.sidebar.history.listings)
+    with History() as history:
+        history.delete(id)
+        app.settle()
+        assert not history.find() and page.is_blank() and not page.background.isVisible()
+    assert "deleted" in app.window.notices.general.message.text()
+
+
+def test_a_deleted_message_leaves_the_disk_and_undo_brings_it_back(app, page, home):
+    def on_disk():
+        app.settle()
+        return any(b"hunter2" in file.read_bytes() for file in home.glob("history.sqlite3*"))
+
+    for text in ("My password is hunter2", "Name a fruit."):
+        say(app, page, text)
+    before, id = shown(page), page.document.id
+    menu = page.transcript.views[0]._menu
+    menu.aboutToShow.emit()
+    menu.actions()[-1].trigger()
+    assert shown(page) == before[2:] and not on_disk()
+    with History() as history:
+        contents = history.read(id)
+        assert contents.document.title == "Name a fruit." and not contents.runs
+        app.click("Undo", page.banner)
+        assert shown(page) == before and on_disk()
+        contents = history.read(id)
+    assert [part.text for part in contents.parts] == before and len(contents.runs) == 2
+
+
+def test_find_steps_through_a_long_chat_and_history_search_lands_on_its_match(app, page):
+    def found():
+        marked = [view.body for view in page.transcript.views if view.body.found]
+        viewport = page.transcript.viewport()
+        in_view = [
+            body
+            for body in marked
+            if viewport.rect().contains(body.mapTo(viewport, body.cursorRect(body.found).center()))
+        ]
+        return [(body.toPlainText(), body.found.selectedText()) for body in in_view]
+
+    page.open(contents := long_chat(300))
+    app.press(Qt.Key.Key_F, Qt.KeyboardModifier.ControlModifier)
+    app.qtbot.keyClicks(page.find_bar.field, "GE 3")
+    app.until(lambda: found() == [("Message 39.", "ge 3")])
+    assert page.find_bar.count.text() == "11 of 11" and len(page.transcript.views) < 20
+    app.press(Qt.Key.Key_Return, Qt.KeyboardModifier.ShiftModifier)
+    app.until(lambda: found() == [("Message 3.", "ge 3")])
+    app.press(Qt.Key.Key_Escape)
+    assert not found() and page.composer.field.hasFocus()
+    page.reveal(contents.parts[150].id, ["absent", "150"])
+    app.until(lambda: found() == [("Message 150.", "150")])
+    app.click("Latest")
+    assert shown(page)[-1] == "Message 299."
+
+
+def test_a_new_chat_starts_from_the_preset_and_a_begun_one_is_asked(app, page):
+    def choose(preset):
+        app.workbench.preset = preset
+        app.workbench.preset_chosen.emit(preset)
+
+    choose(Preset("Judge", {}, system="Be brief.", template="Rate: {text}"))
+    page.open()
+    assert page.setup.system.text() == "Be brief." and page.is_blank()
+    say(app, page, "Soup")
+    assert shown(page)[0] == "Rate: Soup"
+    choose(Preset("Poet", {}, system="Rhyme."))
+    assert page.setup.system.text() == "Be brief."
+    app.click("Use the preset's")
+    assert page.next_request().prompt[0].content == "Rhyme."
+
+
+def test_a_chat_comes_back_with_its_own_model_options_and_system_prompt(app, page):
+    models = app.workbench.models
+    model, options = models.loaded.model.name, app.workbench.options.generation
+    page.setup.system.setPlainText("Be brief.")
+    say(app, page, "Hello")
+    id = page.document.id
+    page.open()
+    app.load(SMOL_360, {})
+    app.set(max_length=3)
+    app.window.stack.open_document(id)
+    app.until(lambda: models.serving == model)
+    assert (app.workbench.options.generation, page.setup.system.text()) == (options, "Be brief.")
+
+
+def test_a_reply_has_no_length_limit_and_a_loop_is_stopped_with_the_reason(app, page):
+    app.workbench.options.reset("max_length")
+    page.open(contents := long_chat(1))
+    page.conversation.put(
+        reply := Part("assistant", "I am a parrot and I say so. " * 12, contents.parts[0].id)
+    )
+    assert page.next_request().options["max_length"] > 8192
+    app.set(min_length=4000)
+    page.carry_on(reply.id)
+    app.settle()
+    assert "kept repeating itself" in page.transcript.views[-1].caption.text()
+    assert "kept repeating itself" in app.window.status.text() and len(shown(page)[1]) < 2000
+
+
+@pytest.mark.parametrize(
+    ("state", "details"), [({"draft": 3}, {}), ({}, {"attachments": [["a", -1]]}), ({"attachments": [7]}, {})]
+)
+def test_a_damaged_chat_is_refused(open_window, state, details):
+    page = open_window().go("chat")
+    page.open(Contents(Document("chat", "Odd", state), [Part("user", "Hi", details=details)]))
+    assert "cannot be read" in page.banner.message.text() and page.is_blank()
 
 
 def test_the_lens_branches_a_reply(app, page):

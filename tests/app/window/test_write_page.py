@@ -5,7 +5,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
 
-from real_models import FLOAT32, GREEDY, SMOL, T5
+from real_models import DATA, FLOAT32, GREEDY, SMOL, T5
+from wordlathe_engine import Message, Request
+from wordlathe_engine.history.store import History
 
 COLOURS = "The three primary colours are"
 ENDLESS = {"min_length": 500}
@@ -57,7 +59,7 @@ def test_regenerate_differs_and_keeps_the_earlier_version(app, page):
     assert first != second and second.startswith(COLOURS)
     app.click("Previous version")
     assert (page.editor.text(), page.toolbar.stepper.position.text()) == (first, "1 / 2")
-    app.qtbot.keyClicks(page.editor, "!")
+    page.editor.setPlainText("Something else")
     assert not page.toolbar.regenerate.isEnabled()
 
 
@@ -214,3 +216,65 @@ def test_a_huge_word_is_wrapped_the_quick_way_and_the_next_document_between_word
     assert page.editor.wordWrapMode() == usual.WrapAnywhere != usual
     page.take_text("Ordinary words")
     assert page.editor.wordWrapMode() == usual
+
+
+def tinted(page):
+    return [selection.cursor.selectedText() for selection in page.editor.extraSelections()]
+
+
+def test_typing_keeps_the_tints_and_regenerate_and_what_was_typed(app, page):
+    app.set(sampling_temperature=3)
+    app.click("Lens")
+    first, tints = write(app, page), tinted(page)
+    page.editor.textCursor().insertText("§")
+    QTextCursor(page.editor.document()).insertText("So. ")
+    assert tinted(page) == tints and len(tints) > 1
+    page.sheet.overlay.select(2)
+    assert page.lens.title.text().startswith("Token 3")
+    page.save()
+    with History() as history:
+        app.settle()
+        page.open(history.read(page.document.id))
+    second = finish(app, page, "Regenerate")
+    assert second.startswith(f"So. {COLOURS}") and "§" not in second
+    app.click("Previous version")
+    assert page.editor.text() == f"So. {first}§"
+
+
+def test_a_file_is_opened_and_saved_and_anothers_change_is_left_alone(open_window, tmp_path):
+    app = open_window()
+    page = app.go("write")
+    page.files.open_file(DATA / "cases" / "ansi.txt")
+    app.settle()
+    text = page.editor.text()
+    assert "25°C" in text and "Windows-1252" in page.files.message.text()
+    app.until(page.files.isVisible)
+    app.click(page.toolbar.save)
+    app.dialog().selectFile(str(path := tmp_path / "out.txt"))
+    app.dialog().accept()
+    app.settle()
+    page.editor.append_text("More.")
+    app.click(page.toolbar.save)
+    app.settle()
+    assert path.read_text("utf-8") == f"{text}More."
+    os.utime(path, (1, 1))
+    page.editor.append_text("Lost?")
+    app.click(page.toolbar.save)
+    app.settle()
+    assert path.read_text("utf-8") == f"{text}More." and "changed on disk" in page.banner.message.text()
+
+
+def test_a_run_from_elsewhere_opens_in_the_lens_and_is_stored_only_once_it_is_worked_on(app):
+    request = Request([Message("user", "Say <|im_end|> twice")], {"max_length": 3}, keeps_log_probs=True)
+    run = app.workbench.models.engine.run(request)
+    app.workbench.lens_wanted.emit(run, 0)
+    page = app.window.stack.page
+    assert page.editor.text() == run.prompt + run.outputs[0].text and page.lens.is_on
+    assert page.save() is None
+    app.set(max_length=1)
+    page.generation.finished.connect((runs := []).append)
+    finish(app, page, "Regenerate")
+    assert runs[0].prompt_ids == run.prompt_ids and " 1 token · " in app.window.status.text()
+    app.settle()
+    with History() as history:
+        assert len(history.read(page.document.id).runs) == 2

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtGui import QTextCharFormat, QTextCursor, QTextDocument, QTextOption
+from PySide6.QtGui import QTextCharFormat, QTextCursor, QTextDocument, QTextOption, QWheelEvent
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from wordlathe_app.desktop.theme import reading_font
@@ -73,6 +73,13 @@ class TextEdit(QPlainTextEdit):
             self.setWordWrapMode(_BETWEEN_WORDS)
         self._prepare_wrapping(text)
         super().setPlainText(text)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Ctrl and the wheel size the text of the whole window, not of this field."""
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            event.ignore()
+        else:
+            super().wheelEvent(event)
 
     def append_text(self, text: str, join_undo: bool = False) -> None:
         """The reader's selection stays, and the view follows only if it was at the end."""

@@ -1,12 +1,15 @@
 """One message of a chat."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from wordlathe_app.desktop.model_control import short_name
-from wordlathe_app.desktop.pages.chat.composer import MessageField
+from wordlathe_app.desktop.pages.chat.message_editor import MessageEditor
+from wordlathe_app.desktop.pages.chat.sources import sources_of
+from wordlathe_app.desktop.takes import ReplyDetails
 from wordlathe_app.desktop.theme import set_icon
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
@@ -22,10 +25,11 @@ from wordlathe_app.desktop.widgets.basics import (
     label,
     row,
 )
-from wordlathe_app.desktop.widgets.dialogs import show_text
 from wordlathe_app.desktop.widgets.lens.overlay import Overlay
 from wordlathe_app.desktop.widgets.markdown.view import GrowingText
 from wordlathe_app.desktop.widgets.stepper import Stepper
+from wordlathe_app.desktop.workbench import Workbench
+from wordlathe_engine.attachments.attachment import Attachment
 from wordlathe_engine.history.conversation import split_attachments
 from wordlathe_engine.history.records import Part
 from wordlathe_engine.tasks.run import STOP_REASONS
@@ -33,16 +37,31 @@ from wordlathe_engine.tasks.take import Take
 from wordlathe_engine.text.reasoning import split_reasoning
 
 
+def shown_texts(part: Part) -> tuple[str, str]:
+    """Its reasoning, and what was typed or answered."""
+    if part.role == "user":
+        return "", split_attachments(part)[0]
+    thoughts, answer = split_reasoning(part.text, ReplyDetails.of(part).thinking)
+    return thoughts or "", answer
+
+
 class MessageActions(QObject):
     """What the user asks of any message. Each signal carries the message's id first."""
 
-    edited = Signal(str, str)
+    edited = Signal(str, str, object)
     regenerated = Signal(str)
     continued = Signal(str)
     stepped = Signal(str, int)
     token_selected = Signal(str, int)
     menu_wanted = Signal(str, object)
     text_selected = Signal()
+    failed = Signal(object)
+
+    def __init__(
+        self, workbench: Workbench, attached_to: Callable[[Part], list[Attachment]], parent: QObject
+    ) -> None:
+        super().__init__(parent)
+        self.workbench, self.attached_to = workbench, attached_to
 
 
 class MessageView(QWidget):
@@ -54,23 +73,24 @@ class MessageView(QWidget):
         self._lens_take: Take | None = None
         self._overlay: Overlay | None = None
         self.thoughts: GrowingText | None = None
-        self.editor: MessageField | None = None
-        self._editing: QWidget | None = None
+        self.editor: MessageEditor | None = None
         self.left_out = label("Left out: this no longer fits the model's context.", "warning")
-        self.body = GrowingText("Reply" if self._is_reply else "Your message", markdown=self._is_reply)
+        self.body = GrowingText(
+            "Reply" if self._is_reply else "Your message", self._is_reply, actions.workbench.bridge
+        )
         self.body.copyAvailable.connect(self._report_selection)
         self._content = column(self.body, spacing=XS, margins=0 if self._is_reply else (M, S, M, S))
         self._frame = frame(self._content, "" if self._is_reply else "bubble")
-        for at, (name, text) in enumerate(split_attachments(part)[1]):
-            chip = button(
-                name[:60], partial(show_text, self, name, "Sent as part of this message.", text), icon="file"
-            )
-            self._content.insertWidget(at, chip, alignment=Qt.AlignmentFlag.AlignLeft)
+        if not self._is_reply and (sources := sources_of(part)):
+            self._content.insertWidget(0, sources)
+        self.body.setVisible(self._is_reply or bool(shown_texts(part)[1].strip()))
 
         self.stepper = Stepper()
         self.stepper.stepped.connect(partial(actions.stepped.emit, part.id))
         self.caption = ElidedLabel(role="small")
-        self.copy = icon_button("copy", "Copy the message", lambda: copy_to_clipboard(self._own_text()))
+        self.copy = icon_button(
+            "copy", "Copy the message", lambda: copy_to_clipboard(shown_texts(self.part)[1])
+        )
         self.edit = icon_button("write", "Edit the message", self.start_editing)
         self.regenerate = icon_button(
             "regenerate", "Write another reply", partial(actions.regenerated.emit, part.id)
@@ -103,10 +123,7 @@ class MessageView(QWidget):
 
     def show_part(self, part: Part) -> None:
         self.part = part
-        if not self._is_reply or self._lens_take:
-            thoughts, text = None, self._own_text()
-        else:
-            thoughts, text = split_reasoning(part.text, part.details.get("thinking", False))
+        thoughts, text = ("", part.text) if self._lens_take else shown_texts(part)
         self._show_thoughts(thoughts, is_over=bool(text or part.details.get("stop_reason")))
         self.body.set_text(text)
 
@@ -114,56 +131,61 @@ class MessageView(QWidget):
         self, position: tuple[int, int], *, is_last: bool, is_busy: bool, lens: Take | None
     ) -> None:
         """With a `lens`, the reply is shown exactly as written and tinted."""
-        details, is_writing = self.part.details, is_busy and is_last and self._is_reply
+        details, is_writing = ReplyDetails.of(self.part), is_busy and is_last and self._is_reply
         self.stepper.show_position(*position)
         for widget in (self.stepper, self.edit, self.regenerate, self.carry_on):
             widget.setEnabled(not is_busy)
         self.regenerate.setVisible(self._is_reply or is_last)
-        self.carry_on.setVisible(self._is_reply and is_last and details.get("stop_reason") != "end")
+        self.carry_on.setVisible(self._is_reply and is_last and details.stop_reason != "end")
         self._tools.setVisible(not is_writing)
-        reason = details.get("stop_reason")
-        facts = [short_name(details.get("model", "")), "edited" if details.get("edited") else ""]
-        if reason != "end" and not details.get("edited"):
-            facts.append(STOP_REASONS.get(reason, "interrupted"))  # type: ignore[arg-type]
-        facts.append("" if details.get("score") is None else f"score {details['score']:.3f}")
+        facts = [short_name(details.model), "edited" if details.edited else ""]
+        if details.stop_reason != "end" and not details.edited:
+            facts.append(STOP_REASONS[details.stop_reason] if details.stop_reason else "interrupted")
+        facts.append("" if details.score is None else f"score {details.score:.3f}")
         self.caption.setText("Writing…" if is_writing else " · ".join(filter(None, facts)))
         if self._is_reply and lens is not self._lens_take:
             self._show_lens(lens)
 
     def start_editing(self) -> None:
-        if self._editing:
+        if self.editor:
             return
-        self.editor = editor = MessageField("Edit the message")
-        editor.setPlainText(self._own_text())
-
-        def submit() -> None:
-            self._actions.edited.emit(self.part.id, editor.text())
-
-        editor.submitted.connect(submit)
-        save = button("Save" if self._is_reply else "Send", submit, "primary")
-        hint = label("The original stays as another version.", "small")
-        self._editing = frame(column(editor, row(hint, STRETCH, button("Cancel", self.stop_editing), save)))
-        self._layout.insertWidget(1, self._editing)
+        actions = self._actions
+        attachments = None if self._is_reply else actions.attached_to(self.part)
+        self.editor = MessageEditor(actions.workbench, shown_texts(self.part)[1], attachments)
+        self.editor.submitted.connect(partial(actions.edited.emit, self.part.id))
+        self.editor.cancelled.connect(self.stop_editing)
+        self.editor.failed.connect(actions.failed)
+        self._layout.insertWidget(1, self.editor)
         self._frame.hide()
-        editor.moveCursor(editor.textCursor().MoveOperation.End)
-        editor.setFocus()
+        self.editor.setFocus()
 
     def stop_editing(self) -> None:
-        if self._editing:
+        if self.editor:
             self.edit.setFocus()
-            self._editing.hide()
-            self._editing.deleteLater()
-            self._editing = self.editor = None
+            self.editor.hide()
+            self.editor.deleteLater()
+            self.editor = None
             self._frame.show()
 
-    def _own_text(self) -> str:
-        return split_attachments(self.part)[0]
+    def mark(self, sought: str, wanted: int = -1) -> GrowingText:
+        """Occurrences are counted through the reasoning and then the answer. Returns where `wanted` is."""
+        if self._lens_take:  # The tints are marks too.
+            return self.body
+        hidden = shown_texts(self.part)[0].lower().count(sought.lower()) if sought else 0
+        self.body.mark(sought, wanted - hidden if wanted >= hidden else -1)
+        if self.thoughts is None:
+            return self.body
+        is_in_thoughts = 0 <= wanted < hidden
+        if is_in_thoughts:
+            self.fold.setChecked(True)
+        self.thoughts.mark(sought, wanted if is_in_thoughts else -1)
+        return self.thoughts if is_in_thoughts else self.body
 
     def _report_selection(self, has_selection: bool) -> None:
         if has_selection:
             self._actions.text_selected.emit()
 
-    def _show_thoughts(self, thoughts: str | None, is_over: bool) -> None:
+    def _show_thoughts(self, thoughts: str, is_over: bool) -> None:
         if thoughts and self.thoughts is None:
             self.thoughts = GrowingText("Reasoning", markdown=False)
             self.fold = button("Reasoning", role="flat", icon="right")
@@ -177,13 +199,14 @@ class MessageView(QWidget):
             self.fold.setText("Reasoning" if is_over else "Reasoning…")
             self.fold.setVisible(bool(thoughts))
             self._card.setVisible(is_open)
-            self.thoughts.set_text(thoughts or "" if is_open else "")
+            self.thoughts.set_text(thoughts if is_open else "")
 
     def _unfold(self, is_open: bool) -> None:
         set_icon(self.fold, "down" if is_open else "right")
         self.show_part(self.part)
 
     def _show_lens(self, take: Take | None) -> None:
+        self.body.mark("")
         self._lens_take = take
         if self._overlay is None:
             self._overlay = Overlay(self.body)

@@ -1,33 +1,40 @@
-"""Running a chat."""
+"""Showing a chat, and passing on what the user asks of it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from itertools import accumulate, pairwise
 from typing import Any
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from wordlathe_app.desktop.bridge import Job
-from wordlathe_app.desktop.generation import Generation
-from wordlathe_app.desktop.lookahead import Lookahead
+from wordlathe_app.desktop.pages.chat.background import Background
+from wordlathe_app.desktop.pages.chat.chat import Chat, Plan
 from wordlathe_app.desktop.pages.chat.composer import Composer
+from wordlathe_app.desktop.pages.chat.drafting import Drafting
+from wordlathe_app.desktop.pages.chat.find_bar import FindBar, occurrences
+from wordlathe_app.desktop.pages.chat.message_view import MessageActions, shown_texts
 from wordlathe_app.desktop.pages.chat.setup import Setup
 from wordlathe_app.desktop.pages.chat.transcript import READING_WIDTH, Transcript
-from wordlathe_app.desktop.pages.page import DocumentPage
+from wordlathe_app.desktop.pages.chat.tray import dropped_files
+from wordlathe_app.desktop.pages.lens_page import LensPage
 from wordlathe_app.desktop.widgets.basics import L, M, button, column, frame, row, scrolling, shortcut
 from wordlathe_app.desktop.widgets.empty_state import EmptyState
-from wordlathe_app.desktop.widgets.lens.panel import LensPanel
 from wordlathe_app.desktop.widgets.run_actions import fill_run_menu, show_prompt
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.history.conversation import Conversation, as_messages, split_attachments, user_part
-from wordlathe_engine.history.records import Contents, Part, title_from
+from wordlathe_engine.attachments.attachment import Attachment
+from wordlathe_engine.attachments.parts import attached_to
+from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.history.conversation import Conversation
+from wordlathe_engine.history.records import Contents, Part
+from wordlathe_engine.options.table import MAX_TOKENS
 from wordlathe_engine.tasks.events import Started
 from wordlathe_engine.tasks.prompt import Prompt
 from wordlathe_engine.tasks.request import Request
-from wordlathe_engine.tasks.run import Run
 from wordlathe_engine.tasks.take import Take
-from wordlathe_engine.text.reasoning import OPEN
 
 _READ_AFTER_MS = 100
 _LEAST_TRANSCRIPT_HEIGHT = 100
@@ -39,241 +46,228 @@ _OPENERS = (
 )
 
 
-@dataclass(frozen=True)
-class _Plan:
-    """What a run is for. The chat changes only once the run has begun, so a refusal loses nothing."""
-
-    question: Part
-    origin: Take = field(default_factory=Take)
-    into: Part | None = None
-    """The reply to carry on, rather than a new one."""
-    from_composer: bool = False
-
-
-class ChatPage(DocumentPage):
+class ChatPage(LensPage):
     kind = "chat"
+    keeps_setup = True
+    is_open_ended = True
 
     def __init__(self, workbench: Workbench) -> None:
-        super().__init__(workbench)
-        self.conversation = Conversation()
-        self._takes: dict[str, Take] = {}
-        self._plan: _Plan | None = None
-        self._replies: list[str] = []
-        self._inspected = Part("user", "")
+        super().__init__(workbench, _READ_AFTER_MS)
+        self._inspected = Part("assistant", "")
         self._prompt: Prompt | None = None
-        self.generation = generation = Generation(workbench, self)
-        self._lookahead = Lookahead(self, self._coming_request, _READ_AFTER_MS)
-        self.transcript = Transcript()
-        self.lens = LensPanel(workbench)
+        asked = MessageActions(workbench, lambda part: attached_to(part, self.conversation.files), self)
+        self.transcript = Transcript(asked)
+        self.find_bar = FindBar(self.transcript, lambda: self.conversation.path())
+        self.background = Background()
         self.setup = Setup(workbench.models, self._show_next_prompt)
-        self.composer = composer = Composer(workbench.bridge, self.setup.toggle, self.lens.toggle)
+        self.composer = composer = Composer(workbench, self.setup.toggle, self.lens.toggle)
+        self.chat = self._new_chat(Contents(self.document))
+        self.generation = self.chat.generation
+        self._drafting = Drafting(self, composer, self.setup, self.chat)
         openers = column(*(button(text, partial(self._open_with, text)) for text in _OPENERS))
+        empty = EmptyState(
+            "Start a chat", "Ask anything below, drop in a document, or try one of these:", openers
+        )
         self._middle = QStackedWidget()
-        empty = EmptyState("Start a chat", "Ask anything below, or try one of these:", openers)
         self._middle.addWidget(scrolling(empty))
         self._middle.addWidget(self.transcript)
         self._middle.setMinimumHeight(_LEAST_TRANSCRIPT_HEIGHT)
-        bottom = frame(column(self.banner, self.lens, self.setup, composer))
+        bottom = frame(column(self.background, self.banner, self.lens, self.setup, composer))
         bottom.setMaximumWidth(READING_WIDTH)
-        self.setLayout(
-            column(self._middle, row(bottom, margins=(L, 0, L, M), grow=bottom), grow=self._middle)
-        )
+        foot = row(bottom, margins=(L, 0, L, M), grow=bottom)
+        self.setLayout(column(self.find_bar, self._middle, foot, grow=self._middle))
         self.setFocusProxy(composer)
+        self.setAcceptDrops(True)
 
-        asked = self.transcript.asked
         asked.edited.connect(self.edit)
         asked.regenerated.connect(self.regenerate)
         asked.continued.connect(self.carry_on)
         asked.stepped.connect(self._step)
         asked.token_selected.connect(self._inspect)
         asked.menu_wanted.connect(self._fill_menu)
-        self.transcript.grew.connect(self._show_states)
-        shortcut("Ctrl+R", self, self._regenerate_last)
+        asked.failed.connect(self.show_error)
+        self.transcript.grew.connect(self._show_views)
+        shortcut("Ctrl+F", self, self.find_bar.open)
+        shortcut("Ctrl+O", self, composer.tray.choose)
         composer.send.clicked.connect(self.send)
         composer.field.submitted.connect(self.send)
-        composer.stop.clicked.connect(self.stop)
+        composer.stop.clicked.connect(lambda: self.generation.stop())
         composer.failed.connect(self.show_error)
-        composer.changed.connect(self._follow_typing)
-        self.setup.changed.connect(self._follow_typing)
-        self.lens.toggle.toggled.connect(self._show_states)
-        self.lens.branched.connect(self._branch)
-        self._lookahead.counted.connect(self._mark_left_out)
-        generation.started.connect(self._begin)
-        generation.text.connect(self._append)
-        generation.finished.connect(self._finish)
-        generation.failed.connect(self.show_error)
-        generation.ended.connect(self._show)
+        self._drafting.changed.connect(lambda: self.lookahead.update(read_too=composer.field.hasFocus()))
+        self.lookahead.counted.connect(self._mark_left_out)
         QTimer.singleShot(
             _WARM_UP_AFTER_MS, self, lambda: workbench.bridge.start(Job("light", _warm_up_markdown))
         )
 
-    def send(self) -> None:
-        if not self.composer.is_empty:
-            self._run(_Plan(self._draft(), from_composer=True))
+    @property
+    def conversation(self) -> Conversation:
+        return self.chat.conversation
 
-    def edit(self, id: str, text: str) -> None:
+    def send(self) -> None:
+        if not (self.composer.is_empty or self.generation.is_running):
+            self.composer.tray.when_read(self._send_draft)
+
+    def edit(self, id: str, text: str, attachments: list[Attachment] | None = None) -> None:
         old = self.conversation.parts[id]
         if old.role == "user":
-            self._run(_Plan(user_part(text, split_attachments(old)[1], old.parent)))
+            self._run(Plan(Part("user", text, old.parent), attachments=list(attachments or [])))
         elif not self.generation.is_running:
-            self._put(Part("assistant", text, old.parent, details={"edited": True}))
-            self._show()
+            self.banner.hide()
+            self._show_version(self.chat.rewrite_reply(old, text).id)
 
-    def regenerate(self, id: str) -> None:
-        self._run(_Plan(self._question_of(id)))
+    def regenerate(self, id: str = "") -> None:
+        if message := id or self.conversation.leaf:
+            self._run(Plan(self.chat.question_of(message)))
 
     def carry_on(self, id: str) -> None:
-        self._run(_Plan(self._question_of(id), self._take(id), into=self.conversation.parts[id]))
+        self._run(Plan(self.chat.question_of(id), self.chat.take(id), into=self.conversation.parts[id]))
+
+    def branch(self, take: Take, is_whole: bool) -> None:
+        if is_whole:
+            self.banner.hide()
+            self.chat.add_reply(self._inspected, take)
+            self.settle()
+        else:
+            self._run(Plan(self.chat.question_of(self._inspected.id), take))
+
+    def delete(self, id: str) -> None:
+        self.composer.setFocus()
+        count, undo = len(self.conversation.parts), self.chat.delete(id)
+        replies = count - len(self.conversation.parts) - 1
+        besides = " and its replies" if replies > 1 else " and its reply" if replies else ""
+        self.banner.show_notice(f"Deleted the message{besides}.", "Undo", undo)
 
     def stop(self) -> None:
-        self.generation.stop()
-        for view in self.transcript.views:
-            view.stop_editing()
+        if not self.find_bar.field.hasFocus():
+            super().stop()
+            for view in self.transcript.views:
+                view.stop_editing()
+        self.find_bar.dismiss()
 
     def is_blank(self) -> bool:
-        return not self.conversation.parts and self.composer.is_empty and not self.setup.system.text()
+        return self.chat.is_blank()
 
     def describe(self) -> tuple[str, dict[str, Any]]:
-        path = self.conversation.path()
-        state = {
-            "system": self.setup.system.text(),
-            "template": self.setup.template,
-            "draft": self.composer.field.text(),
-            "attachments": self.composer.attachments,
-            "leaf": path[-1].id if path else None,
-        }
-        return title_from(split_attachments(path[0])[0].strip() or path[0].text) if path else "", state
+        return self.chat.describe()
 
     def show_contents(self, contents: Contents) -> None:
-        self.generation.drop()
-        state = contents.document.state
-        self.conversation = Conversation(contents.parts, state.get("leaf"))
-        self._takes, self._prompt = {}, None
-        self.setup.set_values(state.get("system", ""), state.get("template", ""))
-        self.composer.set_draft(
-            state.get("draft", ""), [(name, text) for name, text in state.get("attachments", ())]
-        )
+        if self.chat.autosave.document.id == contents.document.id and self.generation.is_running:
+            self.autosave = self.chat.autosave
+            return
+        chat = self.background.take(contents.document.id) or self._new_chat(contents)
+        self.background.hold(self.chat)
+        self.chat, self.generation, self.autosave = chat, chat.generation, chat.autosave
+        self.generation.shows_status = True
+        if self.isVisible():
+            self.workbench.status.emit(self.generation.status)
+        self._prompt = None
+        self._drafting.show(chat)
+        self.find_bar.dismiss()
         self.transcript.show_path([])
         self.transcript.follow()
-        self._show()
+        self.settle()
 
-    def _draft(self, instead_of_nothing: str = "") -> Part:
-        path, text = self.conversation.path(), self.composer.field.text()
-        return user_part(
-            text if text.strip() else instead_of_nothing,
-            self.composer.attachments,
-            path[-1].id if path else None,
-        )
+    def reveal(self, part_id: str, words: list[str]) -> None:
+        parts = self.conversation.parts
+        carriers = (part for part in parts.values() if part_id in part.details.get("files", ()))
+        if part := parts.get(part_id) or next(carriers, None):
+            self.conversation.select(part.id)
+            self.settle()
+            self.transcript.reveal(part.id, next((word for word in words if occurrences(part, word)), ""), 0)
 
-    def _question_of(self, id: str) -> Part:
-        part = self.conversation.parts[id]
-        return self.conversation.parts[part.parent] if part.role != "user" and part.parent else part
+    def next_request(self) -> Request:
+        return self._request(self._drafting.coming_question(), Take())
 
-    def _take(self, id: str) -> Take:
-        if id not in self._takes:
-            part = self.conversation.parts[id]
-            self._takes[id] = Take.from_details(part.text, part.details)
-        return self._takes[id]
+    def notices(self, started: Started) -> list[str]:
+        unmatched = self.chat.plan.selection.notice() if self.chat.plan else ""
+        return [*started.notices, *filter(None, [unmatched])]
+
+    def show_state(self) -> None:
+        path, running = self.conversation.path(), self.generation.is_running
+        self._middle.setCurrentIndex(bool(path))
+        self.transcript.show_path(path)
+        self.composer.show_running(running)
+        self.composer.field.set_read_only(running and not self.chat.replies)
+        self.lens.clear(self.chat.take(path[-1].id) if path and not running else None)
+        self._show_views()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if dropped_files(event.mimeData()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.composer.tray.attach(*dropped_files(event.mimeData()))
+        self.composer.setFocus()
+
+    def _new_chat(self, contents: Contents) -> Chat:
+        chat = Chat(self.workbench, contents, self.autosave, self)
+        chat.begun.connect(lambda *how: self._show_begun(*how) if chat is self.chat else None)
+        chat.rearranged.connect(self.settle)
+        chat.reply_grew.connect(self._show_growth)
+        chat.generation.ended.connect(self.background.refresh)
+        chat.autosave.deleted.connect(self.background.refresh)
+        self.follow(chat.generation)
+        return chat
 
     def _request(self, question: Part, origin: Take) -> Request:
-        messages = as_messages(
-            self.setup.system.text(), [*self.conversation.path_to(question.parent), question]
+        request = self.lens.request(self.chat.messages(question), origin, self.chat.state.template)
+        is_unlimited = self.workbench.options.review.values["max_length"] == MAX_TOKENS
+        return (
+            replace(request, options={**request.options, "max_length": MAX_TOKENS})
+            if is_unlimited
+            else request
         )
-        return self.lens.request(messages, origin, self.setup.template)
 
-    def _coming_request(self) -> Request | None:
-        return None if self.generation.is_running else self._request(self._draft("…"), Take())
+    def _send_draft(self) -> None:
+        try:
+            self._run(self._drafting.plan())
+        except WordlatheError as error:
+            self.show_error(error)
 
-    def _run(self, plan: _Plan) -> None:
+    def _run(self, plan: Plan) -> None:
         if not self.generation.is_running:
-            self._plan, self._replies = plan, []
             self.banner.hide()
-            self.generation.start(self._request(plan.question, plan.origin), after=self.save())
-            self._show_states()
+            self.chat.ask(plan, self._request(plan.question, plan.origin))
+            self.show_state()
 
-    def _begin(self, started: Started) -> None:
-        plan = self._plan
-        assert plan
-        self._put(plan.question)
-        details = {"thinking": True} if started.prompt.text.rstrip().endswith(OPEN) else {}
-        replies = [Part("assistant", "", plan.question.id, details=details) for _ in range(started.results)]
-        if plan.into and started.results == 1:
-            replies = [plan.into]
-        self._replies = [reply.id for reply in replies]
-        for reply in replies:
-            self._put_take(reply, plan.origin.with_text(""))
-        self.conversation.select(replies[0].id)
-        if plan.from_composer:
-            self.composer.set_draft()
-        self.save()
+    def _show_begun(self, plan: Plan, started: Started) -> None:
+        if plan.is_draft:
+            self._drafting.show_sent()
+        self._prompt = started.prompt
         self.transcript.follow()
-        self._show()
         self.composer.setFocus()
-        self.set_context_used(len(started.prompt.ids))
-        self._mark_left_out(started.prompt)
-        if notices := self.worth_showing(started.notices):
-            self.banner.show_notice(notices)
 
-    def _append(self, result: int, text: str) -> None:
-        id = self._replies[result]
-        part = self._put_take(self.conversation.parts[id], self._takes[id].with_text(text))
-        if view := self.transcript.view(id):
+    def _show_growth(self, reply: Part) -> None:
+        if view := self.transcript.view(reply.id):
             self.transcript.hold_top()
-            view.show_part(part)
-
-    def _finish(self, run: Run) -> None:
-        assert self._plan
-        run_id = self.record(run)
-        for result, id in enumerate(self._replies):
-            self._put_take(
-                replace(self.conversation.parts[id], run=run_id), self._plan.origin.extended(run, result)
-            )
-        self.save()
-        self.lens.open_if_asked(run)
-
-    def _put(self, part: Part) -> Part:
-        self.conversation.put(part)
-        self.touch(part)
-        return part
-
-    def _put_take(self, part: Part, take: Take) -> Part:
-        self._takes[part.id] = take
-        details = part.details | (take.details() if take.stop_reason else {"stop_reason": None})
-        return self._put(replace(part, text=take.text, details=details))
+            view.show_part(reply)
 
     def _step(self, id: str, index: int) -> None:
-        self.conversation.select(sibling := self.conversation.siblings(id)[index])
+        self._show_version(self.conversation.siblings(id)[index])
+
+    def _show_version(self, id: str) -> None:
+        self.conversation.select(id)
         self.touch()
-        self._show()
-        if view := self.transcript.view(sibling):
+        self.settle()
+        if view := self.transcript.view(id):
+            view.show()  # The layout would do so only later, and a hidden widget takes no focus.
             view.copy.setFocus()
 
     def _inspect(self, id: str, index: int) -> None:
-        self._inspected = self._question_of(id)
-        self.lens.show_token(self._take(id), index, self._request(self._inspected, Take()))
-
-    def _branch(self, take: Take) -> None:
-        if take.stop_reason != "end":
-            self._run(_Plan(self._inspected, take))
-        elif not self.generation.is_running:
-            self.conversation.select(self._put_take(Part("assistant", "", self._inspected.id), take).id)
-            self._show()
-
-    def _regenerate_last(self) -> None:
-        if path := self.conversation.path():
-            self.regenerate(path[-1].id)
+        self._inspected = self.conversation.parts[id]
+        self.lens.show_token(self.chat.take(id), index, self._request(self.chat.question_of(id), Take()))
 
     def _open_with(self, text: str) -> None:
-        self.composer.set_draft(text, self.composer.attachments)
+        self.composer.set_draft(text)
         self.send()
-
-    def _follow_typing(self) -> None:
-        self.touch()
-        self._lookahead.update(read_too=self.composer.field.hasFocus())
 
     def _fill_menu(self, id: str, menu: QMenu) -> None:
         part = self.conversation.parts[id]
-        fill_run_menu(menu, self, part.text, part.run)
+        fill_run_menu(menu, self, shown_texts(part)[1], part.run)
+        menu.addSeparator()
+        menu.addAction("Delete the message", partial(self.delete, id)).setEnabled(
+            not self.generation.is_running
+        )
 
     def _show_next_prompt(self) -> None:
         if self._prompt:
@@ -281,33 +275,26 @@ class ChatPage(DocumentPage):
 
     def _mark_left_out(self, prompt: Prompt | None) -> None:
         self._prompt = prompt
-        for position, view in enumerate(self.transcript.views, self.transcript.first_shown):
-            view.left_out.setVisible(bool(prompt and position < prompt.left_out))
-
-    def _show(self) -> None:
         path = self.conversation.path()
-        self._middle.setCurrentIndex(bool(path))
-        self.transcript.show_path(path)
-        self._show_states()
-        self._lookahead.update()
+        turns = list(accumulate((a.role != b.role for a, b in pairwise(path)), initial=0))
+        for view, turn in zip(self.transcript.views, turns[self.transcript.first_shown :], strict=False):
+            view.left_out.setVisible(bool(prompt and turn < prompt.left_out))
 
-    def _show_states(self) -> None:
-        running, views = self.generation.is_running, self.transcript.views
-        self.composer.show_running(running)
-        self.composer.field.set_read_only(running and not self._replies)
-        self.lens.clear(self._take(views[-1].part.id) if views and not running else None)
+    def _show_views(self) -> None:
+        running, leaf = self.generation.is_running, self.conversation.leaf
         self._mark_left_out(self._prompt)
-        for view in views:
+        for view in self.transcript.views:
             id = view.part.id
             siblings = self.conversation.siblings(id)
-            lens = self._take(id) if self.lens.is_on and view.part.role != "user" else None
-            is_last = view is views[-1] and (not running or id in self._replies)
+            lens = self.chat.take(id) if self.lens.is_on and view.part.role != "user" else None
+            is_last = id == leaf and (not running or id in self.chat.replies)
             view.show_state((siblings.index(id), len(siblings)), is_last=is_last, is_busy=running, lens=lens)
 
 
 def _warm_up_markdown(_: object) -> None:
     """Importing these in the middle of the first reply would stall the window."""
-    import_module("wordlathe_app.desktop.widgets.markdown.parsing").parse("warm")
+    parsing = import_module("wordlathe_app.desktop.widgets.markdown.parsing")
+    parsing.parse(parsing.Chunk("warm"))
     list(
         import_module("wordlathe_app.desktop.widgets.markdown.highlight").coloured("pass", "python", "light")
     )

@@ -1,20 +1,24 @@
 """Running the model on the Write page's text."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
-from wordlathe_app.desktop.generation import Generation, describe
-from wordlathe_app.desktop.lookahead import Lookahead
-from wordlathe_app.desktop.pages.page import DocumentPage
+from wordlathe_app.desktop.generation import describe
+from wordlathe_app.desktop.model_control import short_name
+from wordlathe_app.desktop.pages.lens_page import LensPage
+from wordlathe_app.desktop.pages.write.files import TextFiles
 from wordlathe_app.desktop.pages.write.live import Live
 from wordlathe_app.desktop.pages.write.passage import Passage, Version
 from wordlathe_app.desktop.pages.write.sheet import Sheet
 from wordlathe_app.desktop.pages.write.toolbar import Toolbar
+from wordlathe_app.desktop.takes import TakeGeneration
 from wordlathe_app.desktop.widgets.basics import L, M, column, shortcut
-from wordlathe_app.desktop.widgets.lens.panel import LensPanel
 from wordlathe_app.desktop.widgets.run_actions import fill_run_menu
+from wordlathe_app.desktop.widgets.text_edit import as_stored
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.history.records import Contents, Part, title_from
+from wordlathe_engine.records import convert
 from wordlathe_engine.tasks.events import Started
 from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.tasks.run import Run
@@ -26,6 +30,13 @@ _READ_AFTER_MS = 1500
 
 
 @dataclass(frozen=True)
+class _State:
+    passage: str | None = None
+    shown: list[str] = field(default_factory=list)
+    edited: str | None = None
+
+
+@dataclass(frozen=True)
 class _Plan:
     """What a run is for. Nothing on the page changes until the run has really begun."""
 
@@ -34,25 +45,30 @@ class _Plan:
     into: Version | None = None
     """The version to write into, rather than a new one."""
     compare_with: Take | None = None
+    replaced: Version | None = None
+    """The edited text that it writes over, which stays as a version."""
 
 
-class WritePage(DocumentPage):
+class WritePage(LensPage):
     kind = "write"
 
     def __init__(self, workbench: Workbench) -> None:
-        super().__init__(workbench)
+        super().__init__(workbench, _READ_AFTER_MS)
         self.sheet = sheet = Sheet()
         self.editor = sheet.editor
-        self.lens = LensPanel(workbench)
+        self.files = TextFiles(self, self._own_text, self.editor.become)
         self.toolbar = bar = Toolbar(self.lens.toggle)
-        self.generation = generation = Generation(workbench, self)
+        self.generation = generation = TakeGeneration(workbench, self)
         self.live = Live(generation, self._run_live)
-        self._lookahead = Lookahead(self, self._coming_request, _READ_AFTER_MS)
         self._plan = _Plan("", Take())
         self._live_version: Version | None = None
         self._seed: int | None = None
+        self._is_only_shown = False
+        """A run from elsewhere, such as the server, enters history only once the user works on it."""
         self.setLayout(
-            column(self.banner, sheet, self.lens, bar, spacing=M, margins=(L, M, L, M), grow=sheet)
+            column(
+                self.files, self.banner, sheet, self.lens, bar, spacing=M, margins=(L, M, L, M), grow=sheet
+            )
         )
         self.setFocusProxy(sheet)
 
@@ -60,27 +76,27 @@ class WritePage(DocumentPage):
         bar.extend.clicked.connect(self.carry_on)
         bar.regenerate.clicked.connect(self.regenerate)
         bar.stop.clicked.connect(self.stop)
+        bar.open.clicked.connect(self.files.choose)
+        bar.save.clicked.connect(self.files.save)
         bar.undo.clicked.connect(self.editor.undo)
         bar.redo.clicked.connect(self.editor.redo)
         bar.stepper.stepped.connect(lambda index: self._use(sheet.passage.versions[index]))
         bar.menu.aboutToShow.connect(self._fill_menu)
         shortcut("Ctrl+Return", self, self.go)
-        shortcut("Ctrl+R", self, self.regenerate)
+        shortcut("Ctrl+O", self, self.files.choose)
+        shortcut("Ctrl+S", self, self.files.save)
         self.editor.refused.connect(self.show_error)
         sheet.typed.connect(self._follow_typing)
         sheet.examples.chosen.connect(self._try_example)
         sheet.results.used.connect(self._use)
         sheet.token_selected.connect(self._inspect)
-        self.lens.toggle.toggled.connect(self._show_state)
-        self.lens.branched.connect(self._branch)
         generation.started.connect(self._begin)
         generation.text.connect(self._append)
         generation.finished.connect(self._finish)
-        generation.failed.connect(self.show_error)
-        generation.ended.connect(self._settle)
-        workbench.models.changed.connect(self._show_state)
+        self.follow(generation)
+        workbench.models.changed.connect(self.show_state)
         workbench.options.edited.connect(self._follow_options)
-        self._show_state()
+        self.show_state()
 
     def go(self) -> None:
         self.carry_on() if self._continues_inline() else self._run(_Plan(self.editor.text(), Take()))
@@ -93,15 +109,50 @@ class WritePage(DocumentPage):
 
     def regenerate(self) -> None:
         if origin := self._last_origin():
-            self._run(_Plan(self.sheet.passage.prompt, origin))
+            self._run(self._plan_from(origin))
+
+    def branch(self, take: Take, is_whole: bool) -> None:
+        plan = self._plan_from(take)
+        if is_whole:
+            self._enter(plan)
+            self.sheet.passage.versions.append(version := Version(take, take))
+            self.touch(self.sheet.passage.part(version))
+            self._use(version)
+        else:
+            self._run(plan)
 
     def stop(self) -> None:
         self.live.is_due = False
-        self.generation.stop()
+        super().stop()
 
     def take_text(self, text: str) -> None:
         self.open()
         self.editor.append_text(text)
+
+    def take_run(self, run: Run, result: int) -> None:
+        self.open()
+        models, version = self.workbench.models, Version(Take().extended(run, result), run=self.record(run))
+        kind = next((each.kind for each in models.installed if each.name == run.model), "decoder")
+        passage = Passage(
+            as_stored(run.prompt), kind == "decoder", [version], model=run.model, prompt_ids=run.prompt_ids
+        )
+        self.sheet.reset(passage.editor_text(version.take), passage, [version])
+        self.touch(passage.prompt_part(), passage.part(version))
+        self._is_only_shown = True
+        self.lens.toggle.setChecked(True)
+        if run.model not in (models.serving, models.wanted):
+            notice = f"The lens needs {short_name(run.model)}, which wrote this."
+            self.banner.show_notice(notice, "Load it", partial(models.load, run.model, fetch=False))
+
+    def reveal(self, part_id: str, words: list[str]) -> None:
+        version = next((each for each in self.sheet.passage.versions if each.id == part_id), None)
+        if self.sheet.select_any(words) or not version or self.sheet.current is None:
+            return  # Showing another version would take the place of text that is kept nowhere else.
+        self._use(version)
+        self.sheet.select_any(words)
+
+    def is_ready(self) -> bool:
+        return not self._is_only_shown
 
     def is_blank(self) -> bool:
         return self.editor.document().isEmpty()
@@ -110,19 +161,20 @@ class WritePage(DocumentPage):
         text, sheet = self.editor.text(), self.sheet
         self.touch(Part("text", text, id=_TEXT_PART))
         shown = [_TEXT_PART, *(card.version.id for card in sheet.results.cards)]
+        state = _State(sheet.passage.id, shown, sheet.edited.version.id if sheet.edited else None)
         is_settled = sheet.passage.versions or len(text) > 80 or "\n" in text.strip()
-        return title_from(text) if is_settled else "", {"passage": sheet.passage.id, "shown": shown}
+        return title_from(text) if is_settled else "", vars(state)
 
     def show_contents(self, contents: Contents) -> None:
         self.generation.drop()
-        state = contents.document.state
-        passage = Passage.from_parts(state.get("passage"), contents.parts)
+        state = convert(contents.document.state, _State, "This text")
+        passage = Passage.from_parts(state.passage, contents.parts)
         text = next((part.text for part in contents.parts if part.id == _TEXT_PART), "")
-        self.sheet.reset(
-            text, passage, [each for each in passage.versions if each.id in state.get("shown", ())]
-        )
+        shown = [each for each in passage.versions if each.id in (*state.shown, state.edited)]
+        self.files.reset()
+        self.sheet.reset(text, passage, shown)
         self.live.is_due, self._plan, self._seed = False, _Plan("", Take()), None
-        self._settle()
+        self.settle()
 
     def _continues_inline(self) -> bool:
         loaded = self.workbench.models.loaded
@@ -132,8 +184,10 @@ class WritePage(DocumentPage):
         return self.sheet.current if self.sheet.passage.inline == self._continues_inline() else None
 
     def _last_origin(self) -> Take | None:
-        """Where the last run began, unless the text has been edited since."""
+        """Where the last run began, unless edits have left nothing of it."""
         sheet = self.sheet
+        if sheet.edited and self._continues_inline():
+            return sheet.edited.origin
         if current := self._current():
             return current.origin
         is_unedited = sheet.shown and sheet.passage.editor_text(sheet.shown[0].origin) == self.editor.text()
@@ -143,34 +197,48 @@ class WritePage(DocumentPage):
             else None
         )
 
-    def _coming_request(self) -> Request | None:
-        if self.generation.is_running:
-            return None
+    def _plan_from(self, origin: Take) -> _Plan:
+        if edited := self.sheet.edited:
+            return _Plan(edited.prompt, origin, replaced=edited.as_version())
+        return _Plan(self.sheet.passage.prompt, origin)
+
+    def next_request(self) -> Request:
         current = self._current() if self._continues_inline() else None
-        return (
-            self.lens.request(self.sheet.passage.prompt, current.take)
-            if current
-            else self.lens.request(self.editor.text(), Take())
+        return self._request(
+            *((self.sheet.passage.prompt, current.take) if current else (self.editor.text(), Take()))
         )
+
+    def _request(self, prompt: str, origin: Take) -> Request:
+        passage, request = self.sheet.passage, self.lens.request(prompt, origin)
+        is_known = (prompt, self.workbench.models.serving) == (passage.prompt, passage.model)
+        return replace(request, prompt_ids=passage.prompt_ids) if is_known else request
 
     def _run(self, plan: _Plan) -> None:
         if self.generation.is_running and plan.compare_with is None:
             return
-        request = self.lens.request(plan.prompt, plan.origin)
+        request = self._request(plan.prompt, plan.origin)
         if plan.compare_with and self._seed is not None:
             request = replace(request, options={"seed": self._seed, **request.options})
-        self._plan = plan
+        self._plan, self._is_only_shown = plan, False
         self.banner.hide()
-        self.generation.start(request, after=self.save())
+        self.generation.write(request, plan.origin, self.autosave)
         if self.toolbar.go.hasFocus():  # It is about to give way to Stop.
             self.editor.setFocus()
-        self._show_state()
+        self.show_state()
 
-    def _begin(self, started: Started) -> None:
-        plan, sheet, inline = self._plan, self.sheet, self._continues_inline()
+    def _enter(self, plan: _Plan) -> None:
+        """Turn to the passage that `plan` writes in."""
+        sheet, inline = self.sheet, self._continues_inline()
         if (plan.prompt, inline) != (sheet.passage.prompt, sheet.passage.inline):
             sheet.passage = Passage(plan.prompt, inline)
             self.touch(sheet.passage.prompt_part())
+        if plan.replaced:
+            sheet.passage.versions.append(plan.replaced)
+            self.touch(sheet.passage.part(plan.replaced))
+
+    def _begin(self, started: Started) -> None:
+        plan, sheet = self._plan, self.sheet
+        self._enter(plan)
         reused = [plan.into] if plan.into and started.results == 1 else []
         versions = reused or [Version() for _ in range(started.results)]
         for version in versions:
@@ -179,22 +247,17 @@ class WritePage(DocumentPage):
         self._live_version = versions[0] if plan.compare_with else None
         self._seed = started.seed
         sheet.show_versions(versions, self.workbench.options.review.effective["include_prompt_in_result"])
-        self.set_context_used(len(started.prompt.ids))
-        if notices := self.worth_showing(started.notices):
-            self.banner.show_notice(notices)
-        self._show_state()
 
     def _append(self, result: int, text: str) -> None:
         version = self.sheet.shown[result]
-        version.take = version.take.with_text(text)
+        version.take = self.generation.takes[result]
         self.sheet.append(result, text)
         self.touch(self.sheet.passage.part(version))
 
     def _finish(self, run: Run) -> None:
-        sheet, run_id = self.sheet, self.record(run)
-        written = sheet.shown
-        for result, version in enumerate(written):
-            version.take, version.run = version.origin.extended(run, result), run_id
+        sheet, written = self.sheet, self.sheet.shown
+        for version, take in zip(written, self.generation.takes, strict=True):
+            version.take, version.run = take, self.generation.run_id
             self.touch(sheet.passage.part(version))
         if (same := self._first_difference()) is not None:
             change = (
@@ -202,7 +265,6 @@ class WritePage(DocumentPage):
             )
             self.workbench.status.emit(f"{change} · {describe(run)}")
         self.save()
-        self.lens.open_if_asked(run)
         if all(output.stop_reason == "end" and not output.new_ids for output in run.outputs):
             self.banner.show_notice(
                 "The model takes the text to be finished.", "Insist on 20 tokens", self._insist
@@ -212,28 +274,15 @@ class WritePage(DocumentPage):
         self.workbench.options.set({"min_length": 20})
         self.carry_on()
 
-    def _settle(self) -> None:
-        self._show_state()
-        self._lookahead.update()
-
     def _use(self, version: Version) -> None:
         if not self.generation.is_running:
             self.sheet.show_versions([version])
             self._plan, self._live_version = _Plan("", Take()), None
             self.touch()
-            self._settle()
-
-    def _branch(self, take: Take) -> None:
-        if take.stop_reason == "end":
-            version = Version(take, take)
-            self.sheet.passage.versions.append(version)
-            self.touch(self.sheet.passage.part(version))
-            self._use(version)
-        else:
-            self._run(_Plan(self.sheet.passage.prompt, take))
+            self.settle()
 
     def _inspect(self, version: Version, index: int) -> None:
-        self.lens.show_token(version.take, index, self.lens.request(self.sheet.passage.prompt, Take()))
+        self.lens.show_token(version.take, index, self._request(self.sheet.passage.prompt, Take()))
 
     def _follow_options(self) -> None:
         if self.toolbar.live.isChecked() and self.isVisible() and not self.workbench.options.review.conflicts:
@@ -241,7 +290,7 @@ class WritePage(DocumentPage):
 
     def _run_live(self) -> None:
         origin = self._plan.origin if self.generation.is_running else self._last_origin()
-        if origin is None:
+        if origin is None or not self.sheet.shown:
             return
         # While a slider is dragged, keep comparing with the last text that was finished.
         shown = self.sheet.shown[0]
@@ -251,21 +300,27 @@ class WritePage(DocumentPage):
         )
 
     def _follow_typing(self) -> None:
-        self._plan = _Plan("", Take())
+        self._plan, self._is_only_shown = _Plan("", Take()), False
         self.touch()
-        self._settle()
+        self.settle()
 
     def _try_example(self, text: str) -> None:
         self.editor.append_text(text)
         self.editor.setFocus()
         self.go()
 
-    def _fill_menu(self) -> None:
+    def _own_text(self) -> str:
+        """The editor's or, where results stand below their source, the first result."""
         shown = self.sheet.shown
-        text = self.editor.text() if self.sheet.passage.inline or not shown else shown[0].take.text
-        fill_run_menu(self.toolbar.menu, self, text, shown[0].run if shown else None)
+        return self.editor.text() if self.sheet.passage.inline or not shown else shown[0].take.text
 
-    def _show_state(self) -> None:
+    def _fill_menu(self) -> None:
+        shown, menu = self.sheet.shown, self.toolbar.menu
+        fill_run_menu(menu, self, self._own_text(), shown[0].run if shown else None)
+        menu.addSeparator()
+        menu.addAction("Save as…", self.files.save_as)
+
+    def show_state(self) -> None:
         sheet, bar, running, current = self.sheet, self.toolbar, self.generation.is_running, self._current()
         self.editor.set_read_only(running)
         sheet.examples.offer(self._continues_inline())

@@ -3,9 +3,18 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from wordlathe_app.desktop.takes import ReplyDetails, stored_take
 from wordlathe_app.desktop.widgets.text_edit import as_stored
 from wordlathe_engine.history.records import Part, new_id
+from wordlathe_engine.records import Count, convert
 from wordlathe_engine.tasks.take import Take
+
+
+@dataclass(frozen=True)
+class _PromptDetails:
+    inline: bool = True
+    model: str = ""
+    ids: list[Count] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -24,6 +33,9 @@ class Passage:
     """The result carries on in the editor. Otherwise it stands below the prompt, which is a source."""
     versions: list[Version] = field(default_factory=list)
     id: str = field(default_factory=new_id)
+    model: str = ""
+    prompt_ids: list[int] = field(default_factory=list)
+    """What `model` read in a run from elsewhere. Its text alone cannot tell markers from look-alikes."""
 
     def editor_text(self, take: Take) -> str:
         return self.prompt + as_stored(take.text) if self.inline else self.prompt
@@ -34,7 +46,8 @@ class Passage:
         )
 
     def prompt_part(self) -> Part:
-        return Part("prompt", self.prompt, details={"inline": self.inline}, id=self.id)
+        exact = {"model": self.model, "ids": self.prompt_ids} if self.prompt_ids else {}
+        return Part("prompt", self.prompt, details={"inline": self.inline, **exact}, id=self.id)
 
     def part(self, version: Version) -> Part:
         details: dict[str, Any] = {"origin": [len(version.origin.text), len(version.origin.tokens)]}
@@ -43,16 +56,14 @@ class Passage:
         return Part("assistant", version.take.text, self.id, version.run, details, version.id)
 
     @classmethod
-    def from_parts(cls, id: object, parts: list[Part]) -> "Passage":
+    def from_parts(cls, id: str | None, parts: list[Part]) -> "Passage":
         prompt = next((part for part in parts if part.id == id), None)
         if prompt is None:
             return cls()
         versions = []
         for part in (part for part in parts if part.parent == id):
-            take, (characters, tokens) = (
-                Take.from_details(part.text, part.details),
-                part.details.get("origin", (0, 0)),
-            )
+            take, (characters, tokens) = stored_take(part), ReplyDetails.of(part).origin
             origin = Take(take.text[:characters], take.tokens[:tokens], take.model, "cancelled")
             versions.append(Version(take, origin, part.run, part.id))
-        return cls(prompt.text, prompt.details.get("inline", True), versions, prompt.id)
+        details = convert(prompt.details, _PromptDetails, "A prompt")
+        return cls(prompt.text, details.inline, versions, prompt.id, details.model, details.ids)

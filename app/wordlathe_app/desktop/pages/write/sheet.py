@@ -3,6 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from wordlathe_app.desktop.pages.write.edits import Edited
 from wordlathe_app.desktop.pages.write.examples import Examples
 from wordlathe_app.desktop.pages.write.passage import Passage, Version
 from wordlathe_app.desktop.pages.write.results import Results
@@ -22,6 +23,9 @@ class Sheet(QWidget):
         self.passage = Passage()
         self.current: Version | None = None
         """The version on show, unless the text has been edited since or several are side by side."""
+        self.edited: Edited | None = None
+        """The version that was on show before the edits, while any of its last run is left."""
+        self._indices: list[int | None] = []
         self.editor = TextEdit("Your text", "Write here…")
         self.editor.document().setDocumentMargin(M)
         self.results = Results()
@@ -35,7 +39,7 @@ class Sheet(QWidget):
         self.setLayout(layout)
         self.setFocusProxy(self.editor)
         self.editor.textChanged.connect(self._follow_text)
-        self.overlay.selected.connect(lambda index: self.token_selected.emit(self.current, index))
+        self.overlay.selected.connect(self._select_token)
         self.results.token_selected.connect(self.token_selected)
 
     @property
@@ -43,20 +47,25 @@ class Sheet(QWidget):
         return [card.version for card in self.results.cards] or ([self.current] if self.current else [])
 
     def reset(self, text: str, passage: Passage, shown: list[Version]) -> None:
-        self.passage, self.current = passage, None
+        self.passage, self.edited = passage, None
+        self.current = shown[0] if len(shown) == 1 else None
         self.overlay.clear()
+        self._is_own_change = True
         self.editor.setPlainText(text)
+        self._is_own_change = False
         self.editor.moveCursor(self.editor.textCursor().MoveOperation.End)
         if len(shown) > 1 or not passage.inline:
             self._show_cards(shown)
         else:
             self.results.show_versions([])
+        self._follow_text()
 
     def show_versions(self, versions: list[Version], with_prompt: bool = False) -> None:
         """Whatever this and the `append` calls after it do to the editor is one step of undo."""
         passage, first = self.passage, versions[0]
         self._has_undo_step = False
         self.overlay.clear()
+        self.edited = None
         self.current = first if len(versions) == 1 else None
         if passage.inline:
             self._is_own_change = True
@@ -78,8 +87,28 @@ class Sheet(QWidget):
         """Show what the model wrote, tinted by probability if asked."""
         for card in self.results.cards:
             card.refresh(tinted, difference)
-        take = self.current.take if self.current and self.passage.inline else Take()
-        self.overlay.show(take, qt_length(self.passage.prompt), tinted, difference)
+        if self.edited:
+            take, self._indices = self.edited.shown()
+            self.overlay.show(take, qt_length(self.edited.prompt), tinted)
+        else:
+            take = self.current.take if self.current and self.passage.inline else Take()
+            self.overlay.show(take, qt_length(self.passage.prompt), tinted, difference)
+
+    def select_any(self, words: list[str]) -> bool:
+        """Select where one of them first stands, in the editor or a result."""
+        for view in (self.editor, *(card.view for card in self.results.cards)):
+            for word in words:
+                if not (found := view.document().find(word)).isNull():
+                    view.setTextCursor(found)
+                    view.centerCursor()
+                    return True
+        return False
+
+    def _select_token(self, index: int) -> None:
+        if self.edited is None:
+            self.token_selected.emit(self.current, index)
+        elif (own := self._indices[index]) is not None:
+            self.token_selected.emit(self.edited.version, own)
 
     def _show_cards(self, versions: list[Version], with_prompt: bool = False) -> None:
         skip = len(versions[0].origin.text) if versions and self.passage.inline and not with_prompt else 0
@@ -91,7 +120,11 @@ class Sheet(QWidget):
             return
         text, passage = self.editor.text(), self.passage
         if passage.inline:
+            edited = self.edited or (Edited(passage, self.current) if self.current else None)
             self.current = passage.version_showing(text)  # Undo can bring a version back.
+            if edited:
+                edited.follow(text)
+            self.edited = None if self.current or edited is None or edited.is_gone else edited
         else:
             self.current = self.shown[0] if text == passage.prompt and len(self.results.cards) == 1 else None
         self.typed.emit()

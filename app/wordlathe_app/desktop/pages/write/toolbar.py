@@ -20,10 +20,12 @@ class Toolbar(QWidget):
             "Live", role="flat", icon="live", tip="Regenerate with the same seed whenever an option changes"
         )
         self.live.setCheckable(True)
+        self.open = icon_button("folder", "Open a text file (Ctrl+O)")
+        self.save = icon_button("download", "Save the text (Ctrl+S)")
         self.menu = QMenu(self)
         more = icon_button("more", "More actions", menu=self.menu)
         left = (self.go, self.stop, self.regenerate, self.extend, self.undo, self.redo, self.stepper)
-        self.setLayout(row(*left, STRETCH, lens_toggle, self.live, more, spacing=XS))
+        self.setLayout(row(*left, STRETCH, lens_toggle, self.live, self.open, self.save, more, spacing=XS))
 
     def show_state(self, *, running: bool, inline: bool, has_result: bool, can_extend: bool) -> None:
         self.go.setText("Continue" if inline else "Generate")

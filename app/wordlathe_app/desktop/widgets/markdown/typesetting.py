@@ -51,15 +51,16 @@ def outline(formula: Formula) -> Outline | None:
 
 
 def _typeset(formula: Formula) -> Outline | None:
-    import ziamath
+    from ziamath.config import config
+    from ziamath.zmath import Math
 
     tex = re.sub(r"(?<!\\)%", r"\\%", formula.tex)  # A model means per cent, not a comment.
     depth = max(accumulate((char == "{") - (char == "}") for char in tex), default=0)
     if len(tex) > _LONGEST or depth > _DEEPEST or _HIDING_OR_DEFINING.search(tex):
         return None
-    ziamath.config.svg2 = False  # Qt does not draw symbols.
+    config.svg2 = False  # Qt does not draw symbols.
     try:
-        math = ziamath.Math.fromlatex(tex, EM, color=INK, inline=not formula.is_display)
+        math = Math.fromlatex(tex, EM, color=INK, inline=not formula.is_display)
         drawn, svg = "".join(math.mathml.itertext()), math.svg()
         has_glyphs = all(math.font.glyphindex(char) for char in set(drawn) if char.isprintable())
         _, top, width, height = map(float, svg.partition('viewBox="')[2].partition('"')[0].split())

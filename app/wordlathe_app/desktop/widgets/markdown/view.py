@@ -17,10 +17,10 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QToolTip
 
 from wordlathe_app.desktop.bridge import Bridge, Job
-from wordlathe_app.desktop.theme import reading_font, theme
+from wordlathe_app.desktop.theme import colour, reading_font, theme
 from wordlathe_app.desktop.widgets.basics import copy_to_clipboard
 from wordlathe_app.desktop.widgets.markdown.decoration import COPY_SCHEME, paint_quote_bars, selected_text
-from wordlathe_app.desktop.widgets.text_edit import keeping_selection
+from wordlathe_app.desktop.widgets.text_edit import keeping_selection, marked
 
 if TYPE_CHECKING:
     from wordlathe_app.desktop.widgets.markdown.parsing import Chunk, Chunker
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _SLICE_S = 0.008
 _PLAIN_SLICE = 8000
 _TYPESETTING_POLL_MS = 10
+_MOST_MARKS = 500
 # Drawing waits this many times as long as it last took, so that it leaves the processor to the model.
 _REST_FACTOR, _SHORTEST_REST_MS, _LONGEST_REST_MS = 20, 30, 200
 
@@ -56,6 +57,8 @@ class GrowingText(QTextBrowser):
         self.anchorClicked.connect(self._follow_anchor)
         self._markdown = markdown
         self._text = ""
+        self._sought, self._wanted = "", -1
+        self.found: QTextCursor | None = None
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._draw_if_behind)
         theme().changed.connect(self._redraw)
@@ -79,6 +82,12 @@ class GrowingText(QTextBrowser):
         if markdown != self._markdown:
             self._markdown = markdown
             self._redraw()
+
+    def mark(self, sought: str, wanted: int = -1) -> None:
+        """Shade every occurrence, and the `wanted` one more strongly, which becomes `found`."""
+        if sought or self._sought:
+            self._sought, self._wanted = sought, wanted
+            self._mark()
 
     def minimumSizeHint(self) -> QSize:
         return QSize(40, 0)
@@ -129,7 +138,34 @@ class GrowingText(QTextBrowser):
         rest = min(_LONGEST_REST_MS, round((time.perf_counter() - began) * 1000 * _REST_FACTOR))
         self._timer.start(1 if self._is_behind else max(rest, _SHORTEST_REST_MS))
         if not self._is_behind:
+            if self._sought:
+                self._mark()
             self.drawn.emit()
+
+    def _mark(self) -> None:
+        document, matches = self.document(), list[QTextCursor]()
+        match = document.find(self._sought, 0)
+        while not match.isNull() and len(matches) < self._wanted + _MOST_MARKS:
+            matches.append(match)
+            match = document.find(self._sought, match)
+        # Markup can hide an occurrence that the source has.
+        wanted = min(self._wanted, len(matches) - 1)
+        self.found = matches[wanted] if wanted >= 0 else None
+        shaded, strong = QTextCharFormat(), QTextCharFormat()
+        shaded.setBackground(colour("found"))
+        strong.setBackground(colour("accent"))
+        strong.setForeground(colour("on_accent"))
+        self.setExtraSelections(
+            [
+                marked(
+                    document,
+                    each.selectionStart(),
+                    each.selectionEnd(),
+                    strong if each is self.found else shaded,
+                )
+                for each in matches[-2 * _MOST_MARKS :]
+            ]
+        )
 
     def _draw_plain(self, cursor: QTextCursor) -> bool:
         end = self._plain_drawn + _PLAIN_SLICE

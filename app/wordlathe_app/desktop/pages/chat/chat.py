@@ -1,0 +1,221 @@
+"""One open chat and its running reply. It knows no widget, so it goes on while another chat is shown."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from wordlathe_app.desktop.autosave import Autosave
+from wordlathe_app.desktop.bridge import ignore
+from wordlathe_app.desktop.pages.chat.state import ChatState
+from wordlathe_app.desktop.takes import ReplyDetails, TakeGeneration, stored_take
+from wordlathe_app.desktop.workbench import Workbench
+from wordlathe_engine.attachments.attachment import Attachment
+from wordlathe_engine.attachments.fitting import Selection, select
+from wordlathe_engine.attachments.parts import QuestionDetails, file_part, question_part, stored_attachment
+from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.history.conversation import Conversation, as_messages, split_attachments
+from wordlathe_engine.history.records import Contents, Part, title_from
+from wordlathe_engine.history.store import History
+from wordlathe_engine.options.table import MAX_TOKENS
+from wordlathe_engine.records import DamagedRecord
+from wordlathe_engine.tasks.events import Started
+from wordlathe_engine.tasks.loaded_model import LoadedModel
+from wordlathe_engine.tasks.request import Request
+from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.tasks.take import Take
+from wordlathe_engine.text.message import Message
+from wordlathe_engine.text.reasoning import CLOSE, OPEN, split_reasoning
+
+
+@dataclass
+class Plan:
+    """What a run is for. The chat changes only once the run has begun, so a refusal loses nothing."""
+
+    question: Part
+    origin: Take = field(default_factory=Take)
+    into: Part | None = None
+    """The reply to carry on, rather than a new one."""
+    attachments: list[Attachment] = field(default_factory=list)
+    """Those of a new question. What is sent of them joins `question` when the model's turn comes."""
+    selection: Selection = field(default_factory=Selection)
+    is_draft: bool = False
+
+
+class Chat(QObject):
+    begun = Signal(object, object)
+    """A reply has begun, with its plan and its `Started`."""
+    reply_grew = Signal(object)
+    rearranged = Signal()
+    """Messages were deleted, or brought back."""
+
+    def __init__(self, workbench: Workbench, contents: Contents, autosave: Autosave, parent: QObject) -> None:
+        """Raises `DamagedRecord`."""
+        conversation = _checked(Conversation(contents.parts))
+        state = ChatState.read(contents.document.state, conversation)
+        super().__init__(parent)
+        autosave.setParent(self)
+        self.conversation, self.state, self.autosave = conversation, state, autosave
+        self.offered_system = ""
+        """A preset's, which alone does not make the chat worth saving."""
+        self.plan: Plan | None = None
+        self.replies: list[str] = []
+        self.failure: WordlatheError | None = None
+        self.generation = generation = TakeGeneration(workbench, self)
+        self._history = workbench.history
+        self._takes: dict[str, Take] = {}
+        autosave.describe, autosave.is_blank = self.describe, self.is_blank
+        generation.started.connect(self._begin)
+        generation.text.connect(self._append)
+        generation.finished.connect(self._finish)
+        generation.failed.connect(self._note_failure)
+        autosave.deleted.connect(generation.drop)
+
+    @property
+    def title(self) -> str:
+        first = next(iter(self.conversation.path()), None)
+        return title_from(split_attachments(first)[0].strip() or first.text) if first else ""
+
+    def describe(self) -> tuple[str, dict[str, Any]]:
+        return self.title, self.state.record(self.conversation)
+
+    def is_blank(self) -> bool:
+        state = self.state
+        has_own_system = state.system not in ("", self.offered_system)
+        return not (self.conversation.parts or state.draft.strip() or state.attachments or has_own_system)
+
+    def question_of(self, id: str) -> Part:
+        part = self.conversation.parts[id]
+        return self.conversation.parts[part.parent] if part.role != "user" and part.parent else part
+
+    def take(self, id: str) -> Take:
+        if id not in self._takes:
+            part = self.conversation.parts[id]
+            try:
+                self._takes[id] = stored_take(part)
+            except DamagedRecord:  # Only its tokens can be at fault by now, and the text does without them.
+                self._takes[id] = stored_take(replace(part, details=part.details | {"tokens": []}))
+        return self._takes[id]
+
+    def messages(self, question: Part) -> list[Message]:
+        return as_messages(self.state.system, [*self.conversation.path_to(question.parent), question])
+
+    def ask(self, plan: Plan, request: Request) -> None:
+        """`request` is for the question without its attachments."""
+        system, earlier = self.state.system, self.conversation.path_to(plan.question.parent)
+
+        def with_attachments(loaded: LoadedModel) -> Request:
+            bare = plan.question
+            plan.selection = select(loaded, plan.attachments, bare.text, system)
+            plan.question = question_part(bare.text, plan.attachments, plan.selection, bare.parent)
+            return replace(request, prompt=as_messages(system, [*earlier, plan.question]))
+
+        self.plan, self.replies, self.failure = plan, [], None
+        self.generation.write(
+            with_attachments if plan.attachments else request,
+            plan.origin,
+            self.autosave,
+            stops_loops=request.options.get("max_length") == MAX_TOKENS,
+        )
+
+    def add_reply(self, like: Part, take: Take) -> None:
+        """Another version of the reply `like`, which is whole."""
+        details = {"thinking": True} if ReplyDetails.of(like).thinking else {}
+        self._put_take(Part("assistant", "", like.parent, details=details), take)
+
+    def rewrite_reply(self, old: Part, answer: str) -> Part:
+        """As a new version, which keeps the old one's reasoning."""
+        thoughts, _ = split_reasoning(old.text, ReplyDetails.of(old).thinking)
+        text = f"{OPEN}\n{thoughts.rstrip()}\n{CLOSE}\n\n{answer}" if thoughts else answer
+        return self._put(Part("assistant", text, old.parent, details={"edited": True}))
+
+    def delete(self, id: str) -> Callable[[], None]:
+        """Returns what undoes it, as long as nothing else has changed."""
+        before, rest, runs = self.conversation, self.conversation.without(id), dict[str, Run]()
+        questions = (part for part in rest.parts.values() if part.role == "user")
+        used = {file for question in questions for file in QuestionDetails.of(question).files}
+        rest.files = {id: file for id, file in rest.files.items() if id in used}
+
+        def undo() -> None:
+            self._become(before, keeps_any=False)
+            self._history.save(Contents(self.autosave.document, runs=runs))
+
+        document = self.autosave.document.id
+        self.autosave.flush()
+        # On the disk lane, this comes before the erasing, and before any saving by `undo`.
+        self._history.read(lambda history: runs.update(history.read(document).runs), ignore)
+        self._become(rest, keeps_any=True)
+        return undo
+
+    def _become(self, new: Conversation, keeps_any: bool) -> None:
+        """Changed messages are stored afresh, since history keeps each after the one that it follows."""
+        old, parts = self.conversation.files | self.conversation.parts, new.files | new.parts
+        kept = {id for id, part in parts.items() if keeps_any and old.get(id) is part}
+        document, old_title = self.autosave.document.id, self.title
+        self.conversation = new
+        title = self.title
+
+        def retitle(history: History) -> None:
+            """A title that the user did not choose quotes the first message."""
+            if history.read(document, with_runs=False).document.title == old_title:
+                history.rename(document, title)
+
+        if title != old_title:  # First, since it is the erasing that wipes the disk.
+            self._history.change(retitle)
+        self.autosave.remove(*(id for id in old if id not in kept))
+        self.autosave.touch(*(part for id, part in parts.items() if id not in kept))
+        self.autosave.save()
+        self.rearranged.emit()
+
+    def _begin(self, started: Started) -> None:
+        plan = self.plan
+        assert plan
+        for attachment in plan.attachments:
+            if attachment.id not in self.conversation.files:
+                self._put(file_part(attachment))
+        self._put(plan.question)
+        details = {"thinking": True} if started.prompt.thinking == "begun" else {}
+        replies = [Part("assistant", "", plan.question.id, details=details) for _ in range(started.results)]
+        if plan.into and started.results == 1:
+            replies = [plan.into]
+        self.replies = [reply.id for reply in replies]
+        for reply, take in zip(replies, self.generation.takes, strict=True):
+            self._put_take(reply, take)
+        self.conversation.select(replies[0].id)
+        if plan.is_draft:
+            added = [each for each in self.state.attachments if each not in plan.attachments]
+            still_wanted = [each for each in plan.selection.searched if each in self.state.attachments]
+            self.state.draft, self.state.attachments = "", still_wanted + added
+        self.autosave.save()
+        self.begun.emit(plan, started)
+
+    def _append(self, result: int, _: str) -> None:
+        reply = self.conversation.parts[self.replies[result]]
+        self.reply_grew.emit(self._put_take(reply, self.generation.takes[result]))
+
+    def _finish(self) -> None:
+        for id, take in zip(self.replies, self.generation.takes, strict=True):
+            self._put_take(replace(self.conversation.parts[id], run=self.generation.run_id), take)
+        self.autosave.save()
+
+    def _note_failure(self, error: WordlatheError) -> None:
+        self.failure = error
+
+    def _put(self, part: Part) -> Part:
+        self.conversation.put(part)
+        self.autosave.touch(part)
+        return part
+
+    def _put_take(self, part: Part, take: Take) -> Part:
+        self._takes[part.id] = take
+        details = part.details | (take.details() if take.stop_reason else {"stop_reason": None})
+        return self._put(replace(part, text=take.text, details=details))
+
+
+def _checked(conversation: Conversation) -> Conversation:
+    for part in conversation.parts.values():
+        QuestionDetails.of(part) if part.role == "user" else ReplyDetails.of(part)
+    for file in conversation.files.values():
+        stored_attachment(file)
+    return conversation

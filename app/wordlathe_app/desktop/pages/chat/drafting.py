@@ -1,0 +1,114 @@
+"""Keeping a chat's state in step with the composer, the system prompt and the chosen preset."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from wordlathe_app.desktop.job_slot import JobSlot
+from wordlathe_app.desktop.pages.chat.chat import Chat, Plan
+from wordlathe_app.desktop.pages.chat.composer import Composer
+from wordlathe_app.desktop.pages.chat.setup import Setup
+from wordlathe_app.desktop.pages.chat.state import ChatState
+from wordlathe_app.desktop.pages.page import Page
+from wordlathe_engine.attachments.fitting import Selection, select
+from wordlathe_engine.attachments.parts import question_part
+from wordlathe_engine.history.records import Part
+from wordlathe_engine.options.presets import Preset
+
+
+class Drafting(QObject):
+    changed = Signal()
+    """The coming prompt is another."""
+
+    def __init__(self, page: Page, composer: Composer, setup: Setup, chat: Chat) -> None:
+        super().__init__(page)
+        self._page, self._composer, self._setup, self._chat = page, composer, setup, chat
+        self._is_showing = False
+        self._selection = Selection()
+        """For no question in particular: it tells which files are too long, and how long the prompt is."""
+        self._selecting = JobSlot(page.workbench, self)
+        composer.changed.connect(self._store)
+        setup.changed.connect(self._store)
+        composer.tray.changed.connect(self._select)
+        page.workbench.models.changed.connect(self._select)
+        page.workbench.preset_chosen.connect(self._offer)
+        self.show(chat)
+
+    def show(self, chat: Chat) -> None:
+        self._chat, state = chat, chat.state
+        if not chat.autosave.is_saved and (preset := self._page.workbench.preset):
+            state.system = chat.offered_system = preset.system
+            state.message_template = preset.template
+        self._is_showing = True
+        self._setup.set_values(state.system, state.template, state.message_template)
+        self._show_draft(keeps_reading=False)
+
+    def show_sent(self) -> None:
+        self._show_draft(keeps_reading=True)
+
+    def plan(self) -> Plan:
+        """Raises `UsageError` if the text does not suit the preset's template."""
+        state = self._chat.state
+        text = state.draft if state.draft.strip() else ""
+        filled = Preset("in use", {}, template=state.message_template).fill(text)
+        question = Part("user", filled, self._chat.conversation.leaf)
+        return Plan(question, attachments=list(state.attachments), is_draft=True)
+
+    def coming_question(self) -> Part:
+        draft = self._chat.state.draft
+        return question_part(
+            draft if draft.strip() else "…", [], self._selection, self._chat.conversation.leaf
+        )
+
+    def _show_draft(self, keeps_reading: bool) -> None:
+        self._is_showing = True
+        self._composer.set_draft(self._chat.state.draft)
+        self._composer.tray.set_attachments(self._chat.state.attachments, keeps_reading)
+        self._is_showing = False
+        self._select()
+
+    def _store(self) -> None:
+        if not self._is_showing:
+            setup, composer = self._setup, self._composer
+            self._chat.state = ChatState(
+                setup.system.text(),
+                setup.template,
+                setup.message_template,
+                composer.field.text(),
+                list(composer.tray.attachments),
+            )
+            self._chat.autosave.touch()
+            self.changed.emit()
+
+    def _select(self) -> None:
+        loaded, attachments = self._page.workbench.models.loaded, list(self._composer.tray.attachments)
+        system = self._chat.state.system
+        self._selecting.drop()
+        if loaded and attachments:
+            self._selecting.start(
+                "light",
+                lambda _: select(loaded, attachments, "", system),
+                on_result=self._show_selection,
+                on_error=lambda _: self._show_selection(Selection()),  # Sending will report it.
+            )
+        else:
+            self._show_selection(Selection())
+
+    def _show_selection(self, selection: Selection) -> None:
+        self._selection = selection
+        self._composer.tray.show_searched(selection.searched)
+        self.changed.emit()
+
+    def _offer(self, preset: Preset) -> None:
+        """A system prompt that the user wrote, or that a chat has run with, is replaced only on request."""
+        chat, state = self._chat, self._chat.state
+        own = state.system, state.message_template
+        if not chat.conversation.parts and state.system in ("", chat.offered_system):
+            self._adopt(preset)
+        elif self._page.isVisible() and (preset.system, preset.template) not in (("", ""), own):
+            notice = f"{preset.name} has a prompt of its own, and this chat has kept its present one."
+            self._page.banner.show_notice(notice, "Use the preset's", partial(self._adopt, preset))
+
+    def _adopt(self, preset: Preset) -> None:
+        self._chat.offered_system = preset.system
+        self._setup.set_values(preset.system, self._setup.template, preset.template)
