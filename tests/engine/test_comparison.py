@@ -3,17 +3,22 @@
 import csv
 import io
 import json
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from real_models import FLOAT32, GREEDY, SMOL, T5
 from wordlathe_engine import Request, UsageError
+from wordlathe_engine.comparison import export, stored
 from wordlathe_engine.comparison.axes import parse_axis, typed_form
-from wordlathe_engine.comparison.cases import Case, read_cases
+from wordlathe_engine.comparison.cases import Case, read_case_table
 from wordlathe_engine.comparison.running import CellEnded, run_sweep
 from wordlathe_engine.comparison.sweep import Cell, Sweep, presets_named_by
 from wordlathe_engine.comparison.table import Table
+from wordlathe_engine.history.records import Contents, Document
 from wordlathe_engine.progress import Cancel
+from wordlathe_engine.records import DamagedRecord
 
 STORY = [Case("Once upon a time,")]
 
@@ -33,14 +38,23 @@ def sweep_of(cases=STORY, vary=(), model=SMOL, options=None, **more):
 
 def run(engine, sweep, stop_after=None):
     table, runs, cancel = Table(sweep), {}, Cancel()
-    table.parts = table.case_parts()
     for event in run_sweep(engine, sweep, cancel):
         if isinstance(event, CellEnded):
             runs[event.cell] = event.run
-            table.parts.append(table.add(event, None))
+            table.add(event, None)
             if len(runs) == stop_after:
                 cancel.set()
     return table, runs
+
+
+def read_cases(path, templates=("",), references=None):
+    return read_case_table(path).cases(templates, references)
+
+
+def as_stored(table):
+    parts = [*stored.case_parts(table.sweep), *(stored.cell_part(table, cell) for cell in table.results)]
+    parts = [replace(part, details=json.loads(json.dumps(part.details))) for part in parts]
+    return Contents(Document("compare", state=json.loads(json.dumps(stored.state_of(table)))), parts)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +68,11 @@ def run(engine, sweep, stop_after=None):
     ],
 )
 def test_values_as_people_type_them(name, typed, values):
-    assert parse_axis(name, typed).values == values == parse_axis(name, typed_form(values)).values
+    assert (
+        parse_axis(name, typed).values
+        == values
+        == parse_axis(name, typed_form(parse_axis(name, typed))).values
+    )
 
 
 @pytest.mark.parametrize("typed", ["", "0.2..1.4", "2..1", "0,5;1,0", "hot", "0..9:0.0001"])
@@ -97,10 +115,10 @@ def test_files_of_prompts_as_people_save_them(tmp_path, name, text, encoding):
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [
-        ("a.csv", b"one,two\n", "no column called prompt"),
+        ("a.csv", b"one,two\na,b\n", "no column called prompt; it has one, two"),
         ("a.csv", b"prompt\nfine\nHello, world\n", "line 3: it has more cells"),
         ("a.csv", b'prompt\n"never closed\n', "line 2"),
-        ("a.jsonl", b'{"prompt": "a"}\n{"other": 1}', "line 2 needs a text"),
+        ("a.jsonl", b'{"prompt": "a"}\n{"other": 1}', "line 2: it has no prompt"),
         ("a.txt", b"\n\n", "no prompts"),
         ("a.txt", b"\x7fELF\x02\x01\x01" + bytes(200), "not a text file"),
     ],
@@ -133,14 +151,13 @@ def test_equivalent_cells_run_once_and_invalid_ones_are_explained(smol):
     assert twin.same_as == Cell(0, 0, 0) and twin.text == first.text
     assert runs[Cell(1, 0, 0)].timings is runs[Cell(0, 0, 0)].timings
     assert "sampling_temperature: No effect" in twin.notices[0] and "above the maximum" in invalid.problem
-    assert Table.from_history(json.loads(json.dumps(table.state())), table.parts).results == table.results
+    assert stored.table_from(as_stored(table)).results == table.results
 
 
-def test_samples_are_rows_that_differ_and_replay(smol):
+def test_samples_differ_and_replay(smol):
     table, runs = run(smol, sweep_of(options={"sampling_temperature": 2, "max_batch_size": 2}, samples=4))
     assert len({result.text for result in table.results.values()}) == 4
     last = runs[Cell(0, 0, 3)]
-    assert (len(last.call.rows), last.row) == (2, 1)
     assert list(smol.replay(last))[-1].run.outputs[0].ids == last.outputs[0].ids
 
 
@@ -151,6 +168,42 @@ def test_models_presets_and_references(smol):
     assert max(chrf[:2]) < 30 and chrf[2] == 100
     assert "/no/such/folder" in table.results[Cell(5, 0, 0)].problem
     assert smol.loaded.model.name == SMOL
+
+
+def test_a_notice_names_the_model_that_it_means(smol):
+    table, _ = run(smol, sweep_of(vary=[f"model={SMOL},{T5}"], options={"max_length": 1}, chat=True))
+    assert [notice[:44] for notice in table.notices()] == ["t5-small: This model has no chat template, s"]
+
+
+def test_a_lone_setting_goes_by_its_options():
+    assert sweep_of(options=GREEDY).label(0) == "Maximum length 6 · Top-k 1"
+    assert Sweep(SMOL, STORY).label(0) == "Model defaults"
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda state, cell: state.update(baseline=2),
+        lambda state, cell: state.update(sweep=[]),
+        lambda state, cell: state["sweep"].update(samples=10**9),
+        lambda state, cell: state["sweep"].update(template="{missing}"),
+        lambda state, cell: state["sweep"].update(check={"kind": "guess"}),
+        lambda state, cell: state["sweep"]["axes"][0].update(values=[]),
+        lambda state, cell: state["sweep"]["axes"][0].update(name="preset", values=[[], []]),
+        lambda state, cell: cell.update(cell=[0, 1, 0]),
+        lambda state, cell: cell.update(cell=[-1, 0, 0]),
+        lambda state, cell: cell.update(same_as=[5, 0, 0]),
+        lambda state, cell: cell.update(metrics={"tokens": "many"}),
+    ],
+)
+def test_a_damaged_sweep_is_refused(damage):
+    table = Table(sweep_of(vary=["seed=1,2"]))
+    table.add(CellEnded(Cell(0, 0, 0), problem="None."), None)
+    contents = as_stored(table)
+    assert stored.table_from(contents).sweep == table.sweep
+    damage(contents.document.state, contents.parts[-1].details)
+    with pytest.raises(DamagedRecord, match="This comparison cannot be read"):
+        stored.table_from(contents)
 
 
 def test_a_search_reports_the_same_mean_log_probability_as_a_stream(smol):
@@ -174,6 +227,6 @@ def test_stopping_keeps_the_finished_cells(smol):
 
 def test_text_stays_text_in_a_spreadsheet(smol):
     table, _ = run(smol, sweep_of([Case("=SUM(A1:A2)", " @cmd")], options=GREEDY))
-    (record,) = csv.DictReader(io.StringIO(table.to_csv().decode("utf-8-sig")))
+    (record,) = csv.DictReader(io.StringIO(export.as_file(Path("a.csv"), table, {}).decode("utf-8-sig")))
     assert (record["prompt"], record["reference"]) == ("'=SUM(A1:A2)", "' @cmd")
     assert float(record["mean_log_prob"]) < 0

@@ -4,15 +4,27 @@ from functools import cache
 from typing import Any
 
 from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.text.reasoning import OPEN, split_reasoning
 
 METRICS = {
+    "pass_rate": ("Passed", "{:.0%}"),
     "tokens": ("Length", "{:.0f}"),
     "mean_log_prob": ("Mean log-prob.", "{:.2f}"),
     "repetition": ("Repetition", "{:.0%}"),
     "tokens_per_s": ("Tokens/s", "{:.1f}"),
+    "seconds": ("Seconds", "{:.2f}"),
     "chrf": ("chrF", "{:.1f}"),
 }
 _NGRAM = 3
+
+
+def answer_of(run: Run) -> str:
+    """What is checked: the first result, without a reasoning model's thoughts."""
+    return split_reasoning(run.outputs[0].new_text, run.prompt.rstrip().endswith(OPEN))[1]
+
+
+def chrf(text: str, reference: str) -> float:
+    return float(_chrf().sentence_score(text, [reference]).score)
 
 
 def measure(run: Run, reference: str) -> dict[str, float]:
@@ -25,7 +37,8 @@ def measure(run: Run, reference: str) -> dict[str, float]:
         "mean_log_prob": _mean_log_prob(run),
         "repetition": 1 - len(set(ngrams)) / len(ngrams) if ngrams else 0.0,
         "tokens_per_s": run.timings.tokens_per_s,
-        "chrf": _chrf().sentence_score(output.new_text, [reference]).score if reference else None,
+        "seconds": run.timings.total_s,
+        "chrf": chrf(answer_of(run), reference) if reference else None,
     }
     return {name: value for name, value in found.items() if value is not None}
 

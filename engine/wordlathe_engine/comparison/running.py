@@ -1,32 +1,27 @@
-"""Running a sweep: equivalent cells once, samples as rows of a batch, and settings side by side."""
+"""Running a sweep's cells: a model's all at once, and equivalent ones only once."""
 
 import json
 from collections import defaultdict
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
-from wordlathe_engine.comparison.metrics import measure
-from wordlathe_engine.comparison.sweep import Cell, Sweep
+from wordlathe_engine.comparison.axes import MODEL, short_name
+from wordlathe_engine.comparison.checks import Verdict
+from wordlathe_engine.comparison.metrics import answer_of, measure
+from wordlathe_engine.comparison.sweep import Cell, Setting, Sweep
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
+from wordlathe_engine.options import GENERATION_OPTIONS, review
 from wordlathe_engine.options.rules import is_greedy
-from wordlathe_engine.options.table import MAX_SEED
 from wordlathe_engine.progress import Cancel, Progress
-from wordlathe_engine.runner.runner import Runner
-from wordlathe_engine.tasks.calls import group_into_batches
-from wordlathe_engine.tasks.events import Event, Finished, Text
-from wordlathe_engine.tasks.generate import run_batch, settle_options
+from wordlathe_engine.tasks.events import Failed, Finished, Text
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.prompt import Prompt, build_prompt
 from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.tasks.run import Run
-from wordlathe_engine.text.message import Message
-
-_STEPS_WORTH_MORE_RUNNERS = 128
-_SEED_STRIDE = 1_000_003
+from wordlathe_engine.text.prompt_template import name_key, places
 
 
 @dataclass(frozen=True)
@@ -43,129 +38,157 @@ class CellEnded:
     problem: str = ""
     same_as: Cell | None = None
     """The equivalent cell that was run in its place."""
+    verdict: Verdict | None = None
 
 
-SweepEvent: TypeAlias = Progress | CellText | CellEnded
+@dataclass(frozen=True)
+class Loading:
+    model: str
+    progress: Progress
 
 
-def run_sweep(engine: Engine, sweep: Sweep, cancel: Cancel) -> Generator[SweepEvent, None, None]:
-    """A loaded `engine` keeps its model: any other is loaded beside it. Cancelled cells just do not end."""
-    by_model: dict[str, list[Cell]] = defaultdict(list)
-    for cell in sweep.cells:
-        setting = sweep.settings[cell.setting]
-        by_model[json.dumps([setting.model, setting.loading], sort_keys=True)].append(cell)
-    for cells in by_model.values():
-        setting = sweep.settings[cells[0].setting]
-        with Engine(engine.library) as spare:
-            chosen = (
-                engine
-                if engine.loaded is None or engine.has_loaded(setting.model, setting.loading)
-                else spare
-            )
+SweepEvent: TypeAlias = Loading | CellText | CellEnded
+
+
+@dataclass(frozen=True)
+class _Settled:
+    """A setting's options as they will run."""
+
+    values: dict[str, Any]
+    key: str
+    """Shared by equivalent settings."""
+    notices: list[str]
+    moot: list[str]
+    """What the engine will say of values that the sweep, not the user, chose."""
+
+
+def run_sweep(
+    engine: Engine, sweep: Sweep, cancel: Cancel, cells: Iterable[Cell] | None = None
+) -> Generator[SweepEvent, None, None]:
+    with CellRunner(engine, sweep) as runner:
+        yield from runner.run(sweep.cells if cells is None else cells, cancel)
+
+
+def exact_prompt(loaded: LoadedModel, sweep: Sweep, cell: Cell) -> Prompt:
+    setting = sweep.settings[cell.setting]
+    values = _settle(loaded, sweep, setting).values
+    return build_prompt(loaded, Request(setting.prompt(sweep.cases[cell.case])), values)
+
+
+class CellRunner:
+    """A loaded `engine` keeps its model: any other is loaded beside it, one at a time, until this closes."""
+
+    def __init__(self, engine: Engine, sweep: Sweep) -> None:
+        self._engine, self._spare = engine, Engine(engine.library)
+        self._sweep = sweep
+        self._hosts: dict[str, Engine] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._spare.close()
+
+    def run(self, cells: Iterable[Cell], cancel: Cancel) -> Generator[SweepEvent, None, None]:
+        """Cancelled cells just do not end."""
+        keys = [json.dumps([each.model, each.loading], sort_keys=True) for each in self._sweep.settings]
+        by_model: dict[str, list[Cell]] = defaultdict(list)
+        for cell in cells:
+            by_model[keys[cell.setting]].append(cell)
+        for key, members in by_model.items():
+            if cancel.is_set():
+                return
             try:
-                yield from chosen.load(setting.model, setting.loading, cancel=cancel)
+                engine = yield from self._load(key, self._sweep.settings[members[0].setting], cancel)
             except Cancelled:
                 return
             except WordlatheError as error:
-                yield from (CellEnded(cell, problem=str(error)) for cell in cells)
-                continue
-            yield from _ModelSweep(chosen, sweep, cancel).run(cells)
-        if cancel.is_set():
-            return
+                yield from (self._failed(cell, error) for cell in members)
+            else:
+                yield from self._generate(engine, members, cancel)
 
+    def _load(self, key: str, setting: Setting, cancel: Cancel) -> Generator[Loading, None, Engine]:
+        is_main = self._engine.loaded is None or self._engine.has_loaded(setting.model, setting.loading)
+        engine = self._hosts.setdefault(key, self._engine if is_main else self._spare)
+        if not engine.has_loaded(setting.model, setting.loading):
+            # The user has not asked to download a model that only a preset names.
+            fetch = setting.model in (self._sweep.model, setting.choices.get(MODEL))
+            with closing(engine.load(setting.model, setting.loading, cancel=cancel, fetch=fetch)) as work:
+                yield from (Loading(short_name(setting.model), progress) for progress in work)
+        return engine
 
-class _ModelSweep:
-    def __init__(self, engine: Engine, sweep: Sweep, cancel: Cancel) -> None:
-        self._loaded, self._pool = engine.ready()
-        self._sweep = sweep
-        self._cancel = cancel
-        self._run_cells: list[Cell] = []
-        self._twins: dict[Cell, list[Cell]] = defaultdict(list)
-        self._settled: dict[int, tuple[dict[str, Any], str]] = {}
-        self._notices: dict[int, list[str]] = {}
-
-    def run(self, cells: list[Cell]) -> Generator[SweepEvent, None, None]:
-        groups: dict[str, tuple[dict[str, Any], dict[int, Prompt]]] = {}
-        yield from self._sort_out(cells, groups)
-        jobs, steps = [], 0
-        for values, prompts in groups.values():
-            for number, batch in enumerate(self._batches(prompts, values)):
-                # Samples of one prompt that land in different calls must not share a seed.
-                stride = _SEED_STRIDE * number if self._sweep.samples > 1 else 0
-                jobs.append(
-                    partial(self._job, batch, values | {"seed": (values["seed"] + stride) % (MAX_SEED + 1)})
-                )
-                steps += values["max_length"]
-        with closing(self._pool.spread(jobs, is_long=steps >= _STEPS_WORTH_MORE_RUNNERS)) as events:
-            for event in events:
-                if self._cancel.is_set():
-                    return
-                yield from self._report(event)
-
-    def _sort_out(
-        self, cells: list[Cell], groups: dict[str, tuple[dict[str, Any], dict[int, Prompt]]]
-    ) -> Iterator[CellEnded]:
-        """Gathers the cells that must run into `groups` of equal options, and yields those that cannot."""
-        first_of_kind: dict[tuple[str, str, int], Cell] = {}
+    def _generate(self, engine: Engine, cells: list[Cell], cancel: Cancel) -> Iterator[SweepEvent]:
+        sweep, loaded = self._sweep, engine.loaded
+        assert loaded
+        settled: dict[int, _Settled] = {}
+        requests: list[Request] = []
+        twins: dict[object, list[Cell]] = defaultdict(list)
         for cell in cells:
-            if self._cancel.is_set():
-                return
+            setting = sweep.settings[cell.setting]
             try:
-                values, key = self._values(cell.setting)
-                text = self._sweep.cases[cell.case].prompt
-                twin = first_of_kind.get(kind := (key, text, 0 if is_greedy(values) else cell.sample))
-                if twin:
-                    self._twins[twin].append(cell)
-                    continue
-                prompt = _prompt(self._loaded, self._sweep, text, values)
+                if cell.setting not in settled:
+                    settled[cell.setting] = _settle(loaded, sweep, setting)
+                prompt = setting.prompt(sweep.cases[cell.case])
             except UsageError as error:
-                yield CellEnded(cell, problem=str(error))
+                yield self._failed(cell, error)
                 continue
-            first_of_kind[kind] = cell
-            groups.setdefault(key, (values, {}))[1][len(self._run_cells)] = prompt
-            self._run_cells.append(cell)
+            values = settled[cell.setting].values
+            sample = 0 if is_greedy(values) else cell.sample
+            texts = prompt if isinstance(prompt, str) else tuple(turn.content for turn in prompt)
+            if not (alike := twins[settled[cell.setting].key, texts, sample]):
+                requests.append(Request(prompt, values, keeps_log_probs=True, sample=sample))
+            alike.append(cell)
+        if not requests:
+            return
+        groups = list(twins.values())
+        with closing(engine.generate_many(requests, cancel=cancel)) as events:
+            for event in events:
+                if cancel.is_set():
+                    return
+                if isinstance(event, Text) and event.result == 0:
+                    yield CellText(groups[event.index][0], event.text)
+                elif isinstance(event, Failed):
+                    yield from (self._failed(cell, event.error) for cell in groups[event.index])
+                elif isinstance(event, Finished):
+                    for cell in (alike := groups[event.index]):
+                        yield self._finished(cell, alike[0], event.run, settled[cell.setting])
 
-    def _values(self, setting: int) -> tuple[dict[str, Any], str]:
-        """The options that will run, and a key that equivalent settings share."""
-        if setting not in self._settled:
-            chosen = self._sweep.settings[setting].options
-            values, self._notices[setting] = settle_options(self._loaded, chosen, several_prompts=True)
-            if chosen.get("seed") is None or is_greedy(values):
-                values["seed"] = self._sweep.seed
-            if values["num_hypotheses"] > 1:
-                self._notices[setting].append(
-                    "A cell shows only the first of its results. Use samples for more."
-                )
-            values["return_scores"] = True  # For the mean log-probability.
-            self._settled[setting] = values, json.dumps(values)
-        return self._settled[setting]
+    def _finished(self, cell: Cell, first: Cell, run: Run, settled: _Settled) -> CellEnded:
+        case, check = self._sweep.cases[cell.case], self._sweep.check
+        run = replace(
+            run, notices=settled.notices + [each for each in run.notices if each not in settled.moot]
+        )
+        metrics, verdict = measure(run, case.reference), None
+        if check and check.applies_to(case):
+            verdict = check.judge(answer_of(run), case.reference)
+            metrics["pass_rate"] = float(verdict.passed)
+        return CellEnded(cell, run, metrics, same_as=None if cell == first else first, verdict=verdict)
 
-    def _batches(self, prompts: dict[int, Prompt], values: dict[str, Any]) -> Iterator[dict[int, Prompt]]:
-        indices, members = list(prompts), list(prompts.values())
-        for batch in group_into_batches(self._loaded, members, values):
-            yield {indices[at]: members[at] for at in batch}
-
-    def _job(
-        self, batch: dict[int, Prompt], values: dict[str, Any], runner: Runner
-    ) -> Generator[Event | CellEnded | None, None, None]:
-        try:
-            yield from run_batch(self._loaded, batch, values, [], self._cancel, None, runner)
-        except WordlatheError as error:  # A crash costs only this batch.
-            yield from (CellEnded(self._run_cells[index], problem=str(error)) for index in batch)
-
-    def _report(self, event: Event | CellEnded) -> Iterator[SweepEvent]:
-        if isinstance(event, Text) and event.result == 0:
-            yield CellText(self._run_cells[event.index], event.text)
-        elif isinstance(event, CellEnded):
-            yield from (replace(event, cell=cell) for cell in (event.cell, *self._twins[event.cell]))
-        elif isinstance(event, Finished):
-            first = self._run_cells[event.index]
-            for cell in (first, *self._twins[first]):
-                run = replace(event.run, notices=self._notices[cell.setting] + event.run.notices)
-                metrics = measure(run, self._sweep.cases[cell.case].reference)
-                yield CellEnded(cell, run, metrics, same_as=None if cell == first else first)
+    def _failed(self, cell: Cell, error: WordlatheError) -> CellEnded:
+        """It counts as wrong, or a setting could win by not running its hard cases."""
+        check = self._sweep.check
+        if check and check.applies_to(self._sweep.cases[cell.case]):
+            return CellEnded(
+                cell, None, {"pass_rate": 0}, str(error), verdict=Verdict(False, 0, "could not run")
+            )
+        return CellEnded(cell, problem=str(error))
 
 
-def _prompt(loaded: LoadedModel, sweep: Sweep, text: str, values: dict[str, Any]) -> Prompt:
-    system = [Message("system", sweep.system)] if sweep.system else []
-    return build_prompt(loaded, Request([*system, Message("user", text)] if sweep.chat else text), values)
+def _settle(loaded: LoadedModel, sweep: Sweep, setting: Setting) -> _Settled:
+    situation = loaded.situation(several_prompts=True)
+    judged = review(setting.options, situation)
+    judged.refuse_conflicts()
+    values = {option.name: judged.effective[option.name] for option in GENERATION_OPTIONS}
+    if values["seed"] is None:
+        values["seed"] = sweep.seed
+    values["return_scores"] = True  # For the mean log-probability.
+    notices = judged.notices()
+    if values["num_hypotheses"] > 1:
+        notices.append("A cell shows only the first of its results. Use samples for more.")
+    columns = set(map(name_key, sweep.cases[0].fields))
+    notices += [
+        f"The system prompt is the same for every case, so {{{name}}} stays as typed."
+        for name in places(setting.system)
+        if name_key(name) in columns
+    ]
+    return _Settled(values, json.dumps(values), notices, review(values, situation).notices())

@@ -1,21 +1,17 @@
-"""A sweep's results so far: its cells, their summary, and how history and files hold them."""
+"""A sweep's results so far."""
 
-import csv
-import io
 from collections import defaultdict
-from collections.abc import Mapping
 from copy import copy
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from wordlathe_engine.comparison.axes import Axis, show_value
-from wordlathe_engine.comparison.cases import Case
+from wordlathe_engine.comparison.axes import short_name
+from wordlathe_engine.comparison.checks import Verdict
 from wordlathe_engine.comparison.metrics import METRICS
 from wordlathe_engine.comparison.running import CellEnded
 from wordlathe_engine.comparison.sweep import Cell, Sweep
-from wordlathe_engine.history.records import Part
-from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.records import Count
 from wordlathe_engine.text.sequences import shared_length
 
 
@@ -29,10 +25,18 @@ class Result:
     stop_reason: str = ""
     seed: int | None = None
     notices: list[str] = field(default_factory=list)
+    verdict: Verdict | None = None
 
     @property
     def text_or_problem(self) -> str:
         return f"Cannot run. {self.problem}" if self.problem else self.text
+
+    @property
+    def outcome(self) -> str:
+        """The verdict in words."""
+        if self.verdict is None or self.verdict.passed:
+            return "Pass" if self.verdict else ""
+        return f"Fail: {self.verdict.why}" + ", cut off" * (self.stop_reason in ("length", "context"))
 
 
 class Spread(NamedTuple):
@@ -50,45 +54,74 @@ class Summary:
     metrics: dict[str, Spread]
 
 
+@dataclass(frozen=True)
+class SearchState:
+    """How far a search for the best settings has come."""
+
+    stage: str = ""
+    searched: list[Count] = field(default_factory=list)
+    held_out: list[Count] = field(default_factory=list)
+    """Cases that have no say in which setting leads."""
+    tried: list[Count] = field(default_factory=list)
+    dropped: list[Count] = field(default_factory=list)
+    leader: Count | None = None
+    """Set once the search is over, and the held-out cases begin."""
+    is_done: bool = False
+
+
 class Table:
     def __init__(self, sweep: Sweep) -> None:
         self.sweep = sweep
         self.results: dict[Cell, Result] = {}
         self.baseline = 0
+        self.search = SearchState() if sweep.budget_s else None
 
-    def add(self, ended: CellEnded, run_id: str | None) -> Part:
-        """Returns the cell as a part for history."""
-        run, result = ended.run, Result(problem=ended.problem)
-        if run:
+    @property
+    def is_complete(self) -> bool:
+        return self.search.is_done if self.search else len(self.results) == self.sweep.size
+
+    def remaining(self) -> list[Cell]:
+        """With those that could not run, since the cause may be gone."""
+        return [cell for cell in self.sweep.cells if cell not in self.results or self.results[cell].problem]
+
+    def add(self, ended: CellEnded, run_id: str | None) -> None:
+        result = Result("", run_id, ended.metrics, ended.problem, ended.same_as, verdict=ended.verdict)
+        if run := ended.run:
             output = run.outputs[0]
-            result = Result(
-                output.new_text,
-                run_id,
-                ended.metrics,
-                "",
-                ended.same_as,
-                output.stop_reason,
-                run.options["seed"],
-                run.notices,
+            result = replace(
+                result,
+                text=output.new_text,
+                stop_reason=output.stop_reason,
+                seed=run.options["seed"],
+                notices=run.notices,
             )
         self.results[ended.cell] = result
-        details = {name: value for name, value in asdict(result).items() if name not in ("text", "run")}
-        id = "cell-{}-{}-{}".format(*ended.cell)
-        return Part(
-            "assistant",
-            result.text,
-            f"case-{ended.cell.case}",
-            run_id,
-            details | {"cell": ended.cell, "label": self.label(ended.cell)},
-            id,
-        )
+
+    def copy(self) -> "Table":
+        """For another thread to read while cells keep coming."""
+        other = copy(self)
+        other.results = dict(self.results)
+        return other
 
     def label(self, cell: Cell) -> str:
         sweep = self.sweep
-        places = [f"prompt {cell.case + 1}"] * (len(sweep.cases) > 1) + [f"sample {cell.sample + 1}"] * (
-            sweep.samples > 1
+        case = [f"case {cell.case + 1}"] * (len(sweep.cases) > 1)
+        return " · ".join(
+            [sweep.label(cell.setting), *case, *[f"sample {cell.sample + 1}"] * (sweep.samples > 1)]
         )
-        return " · ".join([sweep.label(cell.setting), *places])
+
+    def notices(self) -> list[str]:
+        """Each once. Among several models, each with the name of the one that it means."""
+        sweep = self.sweep
+        found = dict.fromkeys(
+            (sweep.settings[cell.setting].model, notice)
+            for cell, result in self.results.items()
+            for notice in result.notices
+        )
+        return [
+            f"{short_name(model)}: {notice}" if sweep.has_several_models else notice
+            for model, notice in found
+        ]
 
     def first_difference(self, cell: Cell) -> int | None:
         """The character where a text leaves its baseline's. None if it never does, or one is missing."""
@@ -97,108 +130,58 @@ class Table:
             return None
         return shared_length(result.text, baseline.text)
 
-    def summaries(self) -> list[Summary]:
-        labels = [self.sweep.label(setting, without="seed") for setting in range(len(self.sweep.settings))]
-        kinds = [
-            repr([value for name, value in setting.choices.items() if name != "seed"])
-            for setting in self.sweep.settings
+    def groups(self) -> list[int]:
+        """For each setting, the first that differs from it only by its seed."""
+        first: dict[str, int] = {}
+        return [
+            first.setdefault(repr([value for name, value in setting.choices.items() if name != "seed"]), at)
+            for at, setting in enumerate(self.sweep.settings)
         ]
-        found: dict[str, dict[str, dict[tuple[int, int], list[float]]]] = {
-            kind: defaultdict(lambda: defaultdict(list)) for kind in kinds
+
+    def summaries(self) -> list[Summary]:
+        groups = self.groups()
+        found: dict[int, dict[str, dict[tuple[int, int], list[float]]]] = {
+            group: defaultdict(lambda: defaultdict(list)) for group in groups
         }
         for cell, result in self.results.items():
             for name, value in result.metrics.items():
-                found[kinds[cell.setting]][name][cell.setting, cell.sample].append(value)
-        first = {kind: setting for setting, kind in reversed(list(enumerate(kinds)))}
+                found[groups[cell.setting]][name][cell.setting, cell.sample].append(value)
         return [
             Summary(
-                first[kind],
-                labels[first[kind]],
+                group,
+                self.sweep.label(group, without="seed"),
                 {name: _spread([*map(fmean, draws.values())]) for name, draws in metrics.items()},
             )
-            for kind, metrics in found.items()
+            for group, metrics in found.items()
         ]
 
     def records(self) -> list[dict[str, Any]]:
         """One flat record for each cell that has ended, in the sweep's order."""
-        return [self.record(cell) for cell in self.sweep.cells if cell in self.results]
+        return [self.record(cell) for cell in sorted(self.results)]
 
     def record(self, cell: Cell) -> dict[str, Any]:
-        result, case = self.results[cell], self.sweep.cases[cell.case]
+        result, case, setting = (
+            self.results[cell],
+            self.sweep.cases[cell.case],
+            self.sweep.settings[cell.setting],
+        )
         return {
-            **self.sweep.settings[cell.setting].choices,
-            "prompt": case.prompt,
+            **setting.choices,
+            "prompt": setting.text(case),
             "reference": case.reference,
             "sample": cell.sample + 1,
             "text": result.text,
-            **{name: result.metrics.get(name) for name in METRICS},
+            **{name: result.metrics.get(name) for name in METRICS if name not in ("pass_rate", "seconds")},
             "first_difference": self.first_difference(cell),
             "stop_reason": result.stop_reason,
             "seed_used": result.seed,
             "same_as": result.same_as and self.label(result.same_as),
             "problem": result.problem,
             "run": result.run,
+            "passed": result.verdict and result.verdict.passed,
+            "why_failed": result.verdict.why if result.verdict else "",
         }
-
-    def to_json(self, runs: Mapping[str, Run]) -> list[dict[str, Any]]:
-        """Each cell's run, with its record under "cell". A cell that could not run has no outputs."""
-        return [
-            {**(runs[record["run"]].to_json() if record["run"] in runs else {"outputs": []}), "cell": record}
-            for record in self.records()
-        ]
-
-    def copy(self) -> "Table":
-        """For another thread to read while cells keep coming."""
-        other = copy(self)
-        other.results = dict(self.results)
-        return other
-
-    def to_csv(self) -> bytes:
-        """With a byte-order mark, without which Excel misreads UTF-8."""
-        stream, records = io.StringIO(), self.records()
-        csv.writer(stream).writerows(
-            [[*records[0]], *(map(_inert, record.values()) for record in records)] if records else []
-        )
-        return stream.getvalue().encode("utf-8-sig")
-
-    def state(self) -> dict[str, Any]:
-        definition = {
-            name: value
-            for name, value in vars(self.sweep).items()
-            if name not in ("cases", "settings", "cells")
-        }
-        return {
-            "sweep": definition | {"axes": [asdict(axis) for axis in self.sweep.axes]},
-            "baseline": self.baseline,
-        }
-
-    def case_parts(self) -> list[Part]:
-        return [
-            Part("prompt", case.prompt, details={"reference": case.reference}, id=f"case-{at}")
-            for at, case in enumerate(self.sweep.cases)
-        ]
-
-    @classmethod
-    def from_history(cls, state: dict[str, Any], parts: list[Part]) -> "Table":
-        definition = dict(state["sweep"])
-        definition["axes"] = [Axis(**axis) for axis in definition["axes"]]
-        definition["cases"] = [
-            Case(part.text, part.details["reference"]) for part in parts if part.role == "prompt"
-        ]
-        table = cls(Sweep(**definition))
-        table.baseline = state["baseline"]
-        for part in (part for part in parts if "cell" in part.details):
-            details = {name: value for name, value in part.details.items() if name not in ("cell", "label")}
-            details["same_as"] = details["same_as"] and Cell(*details["same_as"])
-            table.results[Cell(*part.details["cell"])] = Result(part.text, part.run, **details)
-        return table
 
 
 def _spread(values: list[float]) -> Spread:
     return Spread(fmean(values), min(values), max(values))
-
-
-def _inert(value: object) -> object:
-    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
-    text = show_value(value) if isinstance(value, list) else value
-    return f"'{text}" if isinstance(text, str) and text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text

@@ -136,8 +136,10 @@ class Presets:
             return self._save(preset)
 
     def add_from_file(self, path: Path) -> Preset:
-        """Import under a free name, so that nothing is overwritten."""
-        preset = read_preset(path)
+        return self.add(read_preset(path))
+
+    def add(self, preset: Preset) -> Preset:
+        """Save it under a free name, so that nothing is overwritten."""
         with self._lock():
             taken = {name_key(other.name) for other in self.all()[0]}
             name, number = preset.name, 1

@@ -1,36 +1,83 @@
 """Choosing, saving, importing and exporting presets."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QWidget
 
 from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.widgets.banner import Banner
 from wordlathe_app.desktop.widgets.basics import XS, column, icon_button, label, literal, named, row, tooltip
-from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_save, ask_text
+from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_save, dialog
 from wordlathe_app.desktop.widgets.option_controls import ComboBox
+from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.options import Values
-from wordlathe_engine.options.presets import Preset, Presets, write_preset
+from wordlathe_engine.files import write_output
+from wordlathe_engine.options.presets import MAX_NAME_LENGTH, Preset, Presets, as_toml
+
+_CHOSEN = "preset"
 
 
-def ask_to_save_preset(parent: QWidget, workbench: Workbench, options: Values, name: str = "") -> None:
-    def save(name: str) -> None:
-        task = Job("disk", lambda _: Presets().save(Preset(name, options)))
-        task.on_result = lambda _: workbench.presets_changed.emit()
-        workbench.bridge.start(task)
+def ask_to_save_preset(
+    parent: QWidget, workbench: Workbench, preset: Preset, keeps_model: bool, problem: str = ""
+) -> None:
+    name = named(QLineEdit(preset.name, maxLength=MAX_NAME_LENGTH), "The preset's name")
+    name.selectAll()
+    system = TextEdit("System prompt", "None")
+    template = TextEdit("Template", "None. For example: Put this in plain words: {text}")
+    for editor, text in ((system, preset.system), (template, preset.template)):
+        editor.setPlainText(text)
+        editor.setFixedHeight(editor.fontMetrics().lineSpacing() * 3 + 22)
+    model = named(QCheckBox(literal(f"Load {short_name(preset.model)} with it")), "Keep the model")
+    model.setChecked(keeps_model)
+    model.setHidden(not preset.model)
 
-    ask_text(
-        parent,
-        "Save as a preset",
-        "Name it. A preset of yours with that name is replaced.",
-        "Save",
-        save,
+    def save() -> None:
+        chosen = replace(
+            preset,
+            name=name.text(),
+            system=system.text(),
+            template=template.text(),
+            model=preset.model if model.isChecked() else "",
+        )
+        _store(workbench, lambda: Presets().save(chosen), lambda error: ask_again(chosen, error))
+
+    def ask_again(typed: Preset, error: WordlatheError) -> None:
+        ask_to_save_preset(
+            parent, workbench, replace(typed, model=preset.model), bool(typed.model), str(error)
+        )
+
+    fields = column(
+        label("Name it. A preset of yours with that name is replaced.", wrap=True),
         name,
+        *([label(problem, "danger", wrap=True)] if problem else []),
+        label("System prompt", "muted"),
+        system,
+        label("Template that your text is put into", "muted"),
+        template,
+        model,
     )
+    dialog(parent, "Save as a preset", fields, accept="Save", on_accept=save)
+
+
+def add_preset(workbench: Workbench, preset: Preset) -> None:
+    """With no question asked: if its name is taken, it gets another."""
+    _store(workbench, lambda: Presets().add(preset), workbench.bridge.failed.emit)
+
+
+def _store(
+    workbench: Workbench, save: Callable[[], Preset], on_error: Callable[[WordlatheError], object]
+) -> None:
+    def announce(saved: Preset) -> None:
+        if workbench.options.amounts_to(saved.options):
+            workbench.preferences.set(_CHOSEN, saved.name)
+        workbench.presets_changed.emit()
+        workbench.status.emit(f"Saved the preset {saved.name}")
+
+    workbench.bridge.start(Job("disk", lambda _: save(), on_result=announce, on_error=on_error))
 
 
 class PresetBar(QWidget):
@@ -40,10 +87,11 @@ class PresetBar(QWidget):
         self._presets: list[Preset] = []
         self._default: Preset | None = None
         self._model = workbench.preferences.get("model", "")
+        self._model_of_preset = ""
         self.box = named(ComboBox(placeholderText="Custom"), "Preset")
         self.box.setMinimumContentsLength(8)
         self.box.setSizeAdjustPolicy(ComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.box.activated.connect(lambda index: workbench.options.adopt(self._presets[index].options))
+        self.box.activated.connect(lambda index: self._choose(self._presets[index]))
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._fill_menu)
         self.banner = Banner()
@@ -86,32 +134,44 @@ class PresetBar(QWidget):
         self.box.clear()
         self.box.addItems([preset.name for preset in presets])
         if adopted:
-            self._workbench.options.adopt(adopted.options)
+            self._choose(adopted, loads_model=False)
         self._show_match()
         self.banner.show_error(problems[0]) if problems else self.banner.hide()
 
+    def _choose(self, preset: Preset, loads_model: bool = True) -> None:
+        workbench = self._workbench
+        workbench.preferences.set(_CHOSEN, preset.name)
+        workbench.options.adopt(preset.options)
+        if loads_model and preset.model not in ("", self._model):
+            self._model_of_preset = preset.model
+            workbench.models.load(preset.model, fetch=False)  # A download is for the user to ask for.
+        workbench.preset_chosen.emit(preset)
+
+    def _last_chosen(self) -> Preset | None:
+        name = self._workbench.preferences.get(_CHOSEN, "")
+        return next((preset for preset in self._presets if preset.name == name), None)
+
     def _show_match(self) -> None:
-        """The box names whichever preset the options amount to."""
-        matching = [
-            at
-            for at, preset in enumerate(self._presets)
-            if self._workbench.options.amounts_to(preset.options)
-        ]
-        if self.box.currentIndex() not in matching:
-            self.box.setCurrentIndex(matching[0] if matching else -1)
-        self.box.setToolTip(tooltip(self.current.description if self.current else ""))
+        """The box names a preset that the options amount to. One with a prompt or a model must be chosen."""
+        candidates = [self._last_chosen(), *(preset for preset in self._presets if preset.is_only_options)]
+        amounts_to = self._workbench.options.amounts_to
+        match = next((preset for preset in candidates if preset and amounts_to(preset.options)), None)
+        self._workbench.preset = match
+        self.box.setCurrentIndex(self._presets.index(match) if match else -1)
+        self.box.setToolTip(tooltip(_describe(match) if match else ""))
 
     def _follow_model(self) -> None:
         loaded = self._workbench.models.loaded
         if loaded and loaded.model.name != self._model:
             name = self._model = loaded.model.name
-            self._change(lambda presets: presets.default_for(name))
+            is_presets_own, self._model_of_preset = name == self._model_of_preset, ""
+            self._change(lambda presets: None if is_presets_own else presets.default_for(name))
 
     def _fill_menu(self) -> None:
-        current, model, options = self.current, self._model, self._workbench.options
+        current, model = self.current, self._model
         own = current if current and not current.built_in else None
         self.menu.clear()
-        self.menu.addAction("Save as…", lambda: ask_to_save_preset(self, self._workbench, options.generation))
+        self.menu.addAction("Save as…", self._save)
         if current and model:
             is_default = current == self._default
             toggle = self.menu.addAction(
@@ -132,7 +192,18 @@ class PresetBar(QWidget):
         )
         self.menu.addAction("Export…", self._export)
         self.menu.addSeparator()
-        self.menu.addAction("Reset all options", lambda: options.adopt({}))
+        self.menu.addAction("Reset all options", lambda: self._choose(Preset("", {})))
+
+    def _save(self) -> None:
+        """It starts from the last preset that was chosen, whose options may have been changed since."""
+        last = self._last_chosen() or Preset("", {})
+        preset = replace(last, options=self._workbench.options.generation, model=self._model)
+        ask_to_save_preset(
+            self,
+            self._workbench,
+            replace(preset, name="", description="") if last.built_in else preset,
+            bool(last.model),
+        )
 
     def _export(self) -> None:
         preset = self.current or Preset("Custom", self._workbench.options.generation)
@@ -141,5 +212,11 @@ class PresetBar(QWidget):
             "Export the preset",
             preset.name,
             "toml",
-            lambda path: self._change(lambda _: write_preset(path, preset)),
+            lambda path: self._change(lambda _: write_output(path, as_toml(preset), may_replace=True)),
         )
+
+
+def _describe(preset: Preset) -> str:
+    carried = {"Model": preset.model, "System prompt": preset.system, "Template": preset.template}
+    lines = (f"{title}: {text[:300]}" for title, text in carried.items() if text)
+    return "\n".join(filter(None, (preset.description, *lines)))

@@ -1,6 +1,6 @@
 """What can be done with a generated text and its run, as menu entries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtWidgets import QMenu
@@ -11,6 +11,7 @@ from wordlathe_app.desktop.pages.registry import PAGES
 from wordlathe_app.desktop.widgets.basics import copy_to_clipboard
 from wordlathe_app.desktop.widgets.dialogs import show_text
 from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.text.message import Message
 
 _TAKE_TEXT = ("inspect", "translate", "compare")
 
@@ -19,7 +20,10 @@ def show_prompt(page: Page, text: str, tokens: int) -> None:
     show_text(page, "The exact prompt", f"What the model reads, markers included: {tokens:,} tokens.", text)
 
 
-def fill_run_menu(menu: QMenu, page: Page, text: str, run_id: str | None) -> None:
+def fill_run_menu(
+    menu: QMenu, page: Page, text: str, run_id: str | None, prompt: str | Sequence[Message] = ""
+) -> None:
+    """`prompt` is what `text` answers, or the chat as far as `text`. Compare takes that."""
     from wordlathe_engine.takeaway.command import as_command
     from wordlathe_engine.takeaway.script import as_python
 
@@ -44,5 +48,7 @@ def fill_run_menu(menu: QMenu, page: Page, text: str, run_id: str | None) -> Non
     add("Copy as command", lambda run: copy("a command", lambda: as_command(library, run, run_id or "")))
     menu.addSeparator()
     for entry in PAGES:
-        if entry.key in _TAKE_TEXT and text.strip():
+        if entry.key == "compare" and prompt:
+            menu.addAction(f"Send to {entry.title}", partial(workbench.prompt_sent.emit, prompt))
+        elif entry.key in _TAKE_TEXT and text.strip():
             menu.addAction(f"Send to {entry.title}", partial(workbench.page_wanted.emit, entry.key, text))

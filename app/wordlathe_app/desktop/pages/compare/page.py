@@ -1,31 +1,50 @@
-"""Running a sweep."""
+"""Running a sweep, or a search for the best settings."""
 
-from dataclasses import replace
+import time
+from collections.abc import Callable, Sequence
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QStackedWidget
 
-from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.job_slot import JobSlot
+from wordlathe_app.desktop.pages.compare.draft import Draft, cases_part, draft_from
 from wordlathe_app.desktop.pages.compare.form import Form
+from wordlathe_app.desktop.pages.compare.preview import Preview
 from wordlathe_app.desktop.pages.compare.results import Results
+from wordlathe_app.desktop.pages.compare.search_dialog import ask_about_search
+from wordlathe_app.desktop.pages.compare.toolbar import Toolbar
 from wordlathe_app.desktop.pages.page import DocumentPage
-from wordlathe_app.desktop.widgets.basics import L, M, button, column, restyle, scrolling, shortcut
-from wordlathe_app.desktop.widgets.empty_state import EmptyState
+from wordlathe_app.desktop.widgets.basics import XS, L, M, button, column, scrolling, shortcut
+from wordlathe_app.desktop.widgets.dialogs import dialog
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.comparison.running import CellEnded, CellText, SweepEvent, run_sweep
-from wordlathe_engine.comparison.sweep import Sweep, presets_named_by
-from wordlathe_engine.comparison.table import Table
-from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
-from wordlathe_engine.history.records import Contents, title_from
+from wordlathe_engine.comparison import stored
+from wordlathe_engine.comparison.axes import Axis
+from wordlathe_engine.comparison.running import CellEnded, CellText, Loading, run_sweep
+from wordlathe_engine.comparison.search import SearchEvent, run_search
+from wordlathe_engine.comparison.search_space import DEFAULT_BUDGET_S, as_search, split, suggestions
+from wordlathe_engine.comparison.sweep import Setting, Sweep
+from wordlathe_engine.comparison.table import SearchState, Table
+from wordlathe_engine.errors import UsageError, WordlatheError
+from wordlathe_engine.history.records import Contents
 from wordlathe_engine.models.pace import Pace
+from wordlathe_engine.options import LOAD_OPTIONS
+from wordlathe_engine.options.presets import Preset
 from wordlathe_engine.progress import Progress
-from wordlathe_engine.text.limits import check_prompt
+from wordlathe_engine.tasks.loaded_model import LoadedModel
+from wordlathe_engine.text.message import Message
 
 _MOST_NOTICES = 3  # Reading a cell shows all of its own.
-_LEAST_RESULTS_HEIGHT = 240
-_EXAMPLE = "The best thing about living by the sea is"
+_TEMPERATURES = Draft(["The best thing about living by the sea is"])
+_TICKETS = Draft(
+    [
+        "Which team should get this ticket: billing, bug, delivery or login?\n\n{ticket}",
+        "Ticket: {ticket}\n\nIs it about billing, a bug, a delivery or a login? Answer with one word.",
+    ],
+    chat=True,
+    axes=[],
+)
 
 
 class ComparePage(DocumentPage):
@@ -35,100 +54,171 @@ class ComparePage(DocumentPage):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
         self.table: Table | None = None
-        self._job: Job | None = None
+        self._job, self._planning = JobSlot(workbench, self), JobSlot(workbench, self)
         self._pace = Pace()
-        self.form = form = Form(workbench)
-        self.results = Results(self)
-        self._middle = QStackedWidget()
-        explanation = (
-            "Type a prompt or drop a file of them, choose what to vary, and run. "
-            "Whatever is not varied comes from the options panel."
+        self._keeps_form = False
+        examples = (
+            button("Try four temperatures", self._try_temperatures, "link"),
+            button("Try sorting tickets", self._try_tickets, "link"),
         )
-        example = button("Try four temperatures", self._try_example)
-        self._middle.addWidget(scrolling(EmptyState("See which setting is better", explanation, example)))
-        self._middle.addWidget(self.results)
-        self._middle.setMinimumHeight(_LEAST_RESULTS_HEIGHT)
-        self.setLayout(column(form, self.banner, self._middle, margins=(L, M, L, M), grow=self._middle))
-        self.setFocusProxy(form)
+        self.form = form = Form(workbench, *examples)
+        self.results = Results(self, scrolling(form))
+        self.toolbar = bar = Toolbar(self.results.buttons)
+        self.setLayout(column(self.banner, self.results, bar, margins=(L, XS, L, M), grow=self.results))
         self.setAcceptDrops(True)
-        form.run.clicked.connect(self.run)
-        form.stop.clicked.connect(self.stop)
+        bar.run.clicked.connect(self.run)
+        bar.stop.clicked.connect(self.stop)
+        bar.search.clicked.connect(self.find_best)
+        shortcut("Ctrl+Return", self, self.run)
+        form.preview.clicked.connect(self._preview)
         form.failed.connect(self.show_error)
         form.changed.connect(self.touch)
-        form.changed.connect(self._show_state)
+        form.changed.connect(self._plan_ahead)
+        form.cases.cases_changed.connect(lambda: self.touch(cases_part(form.cases.table)))
+        form.cases.arrived.connect(self.results.show_setup)
         self.results.baseline_changed.connect(self.touch)
-        shortcut("Ctrl+Return", self, self.run)
-        self._show_state()
+        self.results.adopted.connect(self._adopt_prompt)
+        self.results.tabs.currentChanged.connect(self._show_state)
+        self._job.changed.connect(self._show_state)
+        self._job.failed.connect(self.show_error)
+        workbench.preset_chosen.connect(self._follow_preset)
+        self._show_table(None)
+        self._plan_ahead()
 
     @property
     def is_running(self) -> bool:
-        return self._job is not None
+        return self._job.is_running
 
     def run(self) -> None:
-        loaded = self.workbench.models.loaded
-        if self._job:
+        self._with_sweep(lambda _, sweep: self._begin(sweep))
+
+    def find_best(self) -> None:
+        def ask(loaded: LoadedModel, sweep: Sweep) -> None:
+            ask_about_search(self, sweep, suggestions(sweep, loaded), self._begin_search)
+
+        self._with_sweep(ask, DEFAULT_BUDGET_S)
+
+    def carry_on(self) -> None:
+        """With what the sweep began with, whatever the form and the panel say now."""
+        table, engine = self.table, self.workbench.models.engine
+        if table is None or self.is_running:
             return
-        try:
-            if loaded is None:
-                raise UsageError("No model is loaded yet.")
-            sweep = self.form.sweep(loaded.model.name)
-            check_prompt(sweep.cases[0].prompt)
-        except UsageError as error:
-            self.show_error(error)
-            return
-        task = Job(
-            "light",
-            lambda _: replace(sweep, presets=presets_named_by(sweep.axes)),
-            on_result=self._begin,
+        before = table.copy()
+        self._job.start(
+            "model",
+            lambda cancel: (
+                run_search(engine, before, cancel)
+                if before.search
+                else run_sweep(engine, before.sweep, cancel, before.remaining())
+            ),
+            on_events=self._take,
+            on_result=lambda _: self._end(),
             on_error=self._end,
         )
-        self._job = self.workbench.bridge.start(task)
-        self._show_state()
+        self._pace, self.results.leaderboard.began = Pace(), time.monotonic()
+        self._take([])
 
     def stop(self) -> None:
-        if self._job:
+        if self.is_running:
             self._job.drop()
-            self._end(Cancelled())
+            self._end()
 
     def take_text(self, text: str) -> None:
+        self.take_prompt(text)
+
+    def take_prompt(self, prompt: str | Sequence[Message]) -> None:
         self.open()
-        self.form.prompt.setPlainText(text)
+        if isinstance(prompt, str):
+            self.form.restore(Draft([prompt]), None)
+            return
+        systems = [turn.content for turn in prompt if turn.role == "system"]
+        self.form.restore(Draft([prompt[-1].content], ["\n\n".join(systems)], chat=True), None)
+        if len(prompt) > len(systems) + 1:
+            self.banner.show_notice("Compare sends one message, so the chat's earlier turns are left out.")
 
     def is_blank(self) -> bool:
-        return self.table is None and self.form.prompt.document().isEmpty()
+        return self.table is None and self.form.is_blank
 
     def describe(self) -> tuple[str, dict[str, Any]]:
-        title = title_from(self.table.sweep.cases[0].prompt) if self.table else ""
-        return title, {"draft": self.form.draft(), **(self.table.state() if self.table else {})}
+        draft = {"draft": vars(self.form.draft())} if not self._keeps_form else {}
+        return (
+            (stored.title_of(self.table.sweep), draft | stored.state_of(self.table))
+            if self.table
+            else ("", draft)
+        )
 
     def show_contents(self, contents: Contents) -> None:
-        if self._job:
-            self._job.drop()
-        state, self._job = contents.document.state, None
-        self._show_table(Table.from_history(state, contents.parts) if "sweep" in state else None)
-        self.form.restore(state.get("draft", {}), self.table.sweep if self.table else None)
+        self._job.drop()
+        self.results.leaderboard.began = None
+        if self._keeps_form:
+            return
+        table = stored.table_from(contents)
+        self.form.restore(*draft_from(contents, table.sweep if table else None))
+        self._show_table(table)
+        if table and not table.is_complete:
+            self._offer_to_carry_on(table)
+        elif table and not self.workbench.options.amounts_to(options := _generation_options(table.sweep)):
+            self.banner.show_notice(
+                "This ran with other options than the panel has now.",
+                "Put them in the panel",
+                lambda: self.workbench.options.adopt(options),
+            )
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted([url.isLocalFile() for url in event.mimeData().urls()] == [True])
 
     def dropEvent(self, event: QDropEvent) -> None:
+        self.results.show_setup()
         self.form.open_file(Path(event.mimeData().urls()[0].toLocalFile()))
 
-    def _begin(self, sweep: Sweep) -> None:
-        if self.table:  # The earlier sweep stays in history as it was.
-            draft = self.form.draft()
-            self.open()
-            self.form.restore(draft, sweep)
-        table, engine = Table(sweep), self.workbench.models.engine
-        self._show_table(table)
-        self.touch(*table.case_parts())
-        self.save()
-        job = Job("model", lambda cancel: run_sweep(engine, sweep, cancel), self._take, self._end, self._end)
-        self._job = self.workbench.models.run(job)
-        self._take([])
-        self._show_state()
+    def _with_sweep(self, then: Callable[[LoadedModel, Sweep], object], budget_s: float = 0) -> None:
+        loaded = self.workbench.models.loaded
+        if loaded is None:
+            self.show_error(UsageError("No model is loaded yet."))
+        elif not self.is_running:
+            self.form.cases.sheet.finish_editing()
+            plan = self.form.planner(budget_s)
+            self.banner.hide()
 
-    def _take(self, events: list[SweepEvent]) -> None:
+            def make(_: object) -> Sweep:
+                sweep = plan()
+                if budget_s:
+                    split(sweep)  # Refuses too few cases.
+                return sweep
+
+            self._job.start("light", make, on_result=lambda sweep: then(loaded, sweep))
+
+    def _preview(self) -> None:
+        def show(loaded: LoadedModel, sweep: Sweep) -> None:
+            dialog(self, "The exact prompt", Preview(self.workbench, loaded, sweep)).resize(760, 500)
+
+        self._with_sweep(show)
+
+    def _plan_ahead(self) -> None:
+        def show(sweep: Sweep | None, error: WordlatheError | None = None) -> None:
+            self.form.show_planned(sweep)
+            self.toolbar.show_size(sweep, None if self.form.is_blank else error)
+
+        plan = self.form.planner()
+        self._planning.start(
+            "light", lambda _: plan(), on_result=show, on_error=lambda error: show(None, error)
+        )
+
+    def _begin_search(self, sweep: Sweep, axes: list[Axis]) -> None:
+        self._job.start("light", lambda _: as_search(sweep, axes), on_result=self._begin)
+
+    def _begin(self, sweep: Sweep) -> None:
+        if self.table:  # The earlier sweep stays in history as it ran, and the form moves on.
+            self._keeps_form = True
+            self.touch(cases_part(None))
+            self.open()
+            self._keeps_form = False
+        self._show_table(Table(sweep))
+        self.touch(cases_part(self.form.cases.table), *stored.case_parts(sweep))
+        self.save()
+        self.carry_on()
+
+    def _take(self, events: list[SearchEvent]) -> None:
         table, cells = self.table, self.results.grid.cells
         assert table and cells
         for event in events:
@@ -136,53 +226,79 @@ class ComparePage(DocumentPage):
                 cells.streaming[event.cell] = cells.streaming.get(event.cell, "") + event.text
             elif isinstance(event, CellEnded):
                 cells.streaming.pop(event.cell, None)
-                self.touch(table.add(event, self.record(event.run) if event.run else None))
-        self.results.refresh()
-        if events and isinstance(events[-1], Progress):
-            self.banner.show_progress("Another model", events[-1], self.stop)
-        else:
-            self.banner.hide()
-            self._pace.update(Progress("", len(table.results), table.sweep.size))
-            self.workbench.status.emit(
-                f"{len(table.results):,} of {table.sweep.size:,} cells · {self._pace.describe()}"
-            )
-
-    def _end(self, error: WordlatheError | None) -> None:
-        self._job = None
+                table.add(event, self.record(event.run) if event.run else None)
+                self.touch(stored.cell_part(table, event.cell))
+            elif isinstance(event, SearchState):
+                table.search = event
+                cells.streaming.clear()
+                self.touch()
+        self.results.follow()
+        if events and isinstance(last := events[-1], Loading):
+            self.banner.show_progress(last.model, last.progress, self.stop)
+            return
         self.banner.hide()
-        if error and not isinstance(error, Cancelled):
-            self.show_error(error)
-        if self.table and (cells := self.results.grid.cells):
+        done, size = len(table.results), table.sweep.size
+        self._pace.update(Progress("", done, size))
+        self.workbench.status.emit(
+            f"{table.search.stage or 'Searching'} · {done:,} cells run"
+            if table.search
+            else f"{done:,} of {size:,} cells · {self._pace.describe()}"
+        )
+
+    def _end(self, error: WordlatheError | None = None) -> None:
+        table, cells = self.table, self.results.grid.cells
+        self.banner.hide()
+        self.results.leaderboard.began = None
+        if table and cells:
             cells.streaming.clear()
             self.results.refresh()
-            notices = dict.fromkeys(each for result in self.table.results.values() for each in result.notices)
-            if not error and (text := self.worth_showing(list(notices)[:_MOST_NOTICES])):
-                self.banner.show_notice(text)
-            done, size = len(self.table.results), self.table.sweep.size
+            done = len(table.results)
             self.workbench.status.emit(
-                f"{size:,} cells done" if done == size else f"Stopped; {done:,} of {size:,} cells kept"
+                f"{done:,} cells done" if table.is_complete else f"Stopped; {done:,} cells kept"
             )
+            if not table.is_complete:
+                self._offer_to_carry_on(table, error)
+            elif text := self.worth_showing(table.notices()[:_MOST_NOTICES]):
+                self.banner.show_notice(text)
         self.leave()
-        self._show_state()
+
+    def _offer_to_carry_on(self, table: Table, error: WordlatheError | None = None) -> None:
+        if error:
+            self.banner.show_error(error, "Carry on", self.carry_on)
+            return
+        done = f"{len(table.results):,}" + f" of {table.sweep.size:,}" * (not table.search)
+        self.banner.show_notice(f"This was stopped after {done} cells.", "Carry on", self.carry_on)
 
     def _show_table(self, table: Table | None) -> None:
-        self.table = table
-        self._middle.setCurrentIndex(table is not None)
-        if table:
-            self.results.show_table(table)
+        self.table, cases = table, self.form.cases.table
+        self.results.show_table(table, cases.name if cases else "")
+        self._show_state()
 
-    def _try_example(self) -> None:
-        self.form.restore({"prompt": _EXAMPLE})
+    def _adopt_prompt(self, setting: Setting) -> None:
+        self.form.use_prompt(setting.system, setting.template, setting.chat)
+
+    def _follow_preset(self, preset: Preset) -> None:
+        if self.isVisible() and (preset.system or preset.template or preset.chat):
+            self.form.use_prompt(preset.system, preset.template, preset.chat)
+
+    def _try_temperatures(self) -> None:
+        self._try(_TEMPERATURES)
         self.run()
 
+    def _try_tickets(self) -> None:
+        self._try(_TICKETS)
+        self.form.open_file(Path(str(files("wordlathe_resources") / "examples" / "tickets.csv")))
+
+    def _try(self, example: Draft) -> None:
+        self.open()  # Whatever was typed stays in history.
+        self.form.restore(example, None)
+
     def _show_state(self) -> None:
-        form = self.form
-        form.run.setVisible(not self.is_running)
-        form.stop.setVisible(self.is_running)
-        try:
-            size = form.sweep("").size
-            note, role = f"{size:,} cell{'s' * (size > 1)}", "small"
-        except UsageError as error:
-            note, role = error.cause, "danger"
-        form.size_note.setText(note)
-        restyle(form.size_note, "role", role)
+        is_on_setup = self.results.is_on_setup
+        self.setFocusProxy(self.form if is_on_setup else self.results.tabs)
+        self.toolbar.show_state(running=self.is_running, on_setup=is_on_setup)
+
+
+def _generation_options(sweep: Sweep) -> dict[str, Any]:
+    loading = {option.name for option in LOAD_OPTIONS}
+    return {name: value for name, value in sweep.options.items() if name not in loading}

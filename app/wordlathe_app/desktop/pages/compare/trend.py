@@ -8,6 +8,7 @@ from wordlathe_app.desktop.theme import colour
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, M, S, column, label, named, row
 from wordlathe_app.desktop.widgets.option_controls import ComboBox
 from wordlathe_engine.comparison.metrics import METRICS, show_metric
+from wordlathe_engine.comparison.sweep import Sweep
 from wordlathe_engine.comparison.table import Summary
 
 _NAMES = list(METRICS)
@@ -136,6 +137,14 @@ class Trend(QWidget):
         self.table.header().sortIndicatorChanged.connect(self._plot_column)
         self.table.currentItemChanged.connect(self._select)
 
+    def start(self, sweep: Sweep) -> None:
+        """Where answers are known it plots how right they are: the likeliest text is often not."""
+        has_references = any(case.reference for case in sweep.cases)
+        is_checked = sweep.check is not None and sweep.check.kind != "chrf"
+        name = "pass_rate" if is_checked else "chrf" if has_references else "mean_log_prob"
+        self._plot_column(_NAMES.index(name) + 1)
+        self.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
+
     def show_summaries(self, summaries: list[Summary]) -> None:
         current, position = self.table.currentItem(), self.table.verticalScrollBar().value()
         kept = current.summary.setting if isinstance(current, _Row) else None
@@ -147,9 +156,8 @@ class Trend(QWidget):
                 if item.summary.setting == kept:
                     self.table.setCurrentItem(item)
         self.table.verticalScrollBar().setValue(position)
-        self.table.setColumnHidden(
-            _NAMES.index("chrf") + 1, not any("chrf" in summary.metrics for summary in summaries)
-        )
+        for at, name in enumerate(_NAMES, 1):
+            self.table.setColumnHidden(at, not any(name in summary.metrics for summary in summaries))
         self.plot.summaries = summaries
         self.plot.update()
 
