@@ -49,7 +49,7 @@ def search(query: str, limit: int = 20, *, cancel: Cancel | None = None) -> Work
     if not 1 <= limit <= MOST_HITS:
         raise UsageError(f"Cannot list {limit} results.", f"Ask for 1 to {MOST_HITS}.")
     yield Progress("Searching")
-    return (yield from _in_child(_search, query.strip(), limit, cancel=cancel or Cancel()))
+    return (yield from in_child(_search, query.strip(), limit, cancel=cancel or Cancel()))
 
 
 def look_up(
@@ -57,17 +57,17 @@ def look_up(
 ) -> Work[Source]:
     """The model's files, pinned to a commit, and which are here already. `known` keeps an earlier answer."""
     yield Progress("Looking up the model")
-    return (yield from _in_child(_look_up, reference, known, library, fetch, cancel=cancel))
+    return (yield from in_child(_look_up, reference, known, library, fetch, cancel=cancel))
 
 
 def download(source: Source, folder: Path, fetch: bool, cancel: Cancel) -> Work[Source]:
-    return (yield from _in_child(_download, source, folder, fetch, cancel=cancel))
+    return (yield from in_child(_download, source, folder, fetch, cancel=cancel))
 
 
 def fetch_tokenizer(reference: HubReference, folder: Path, cancel: Cancel) -> Work[None]:
     """Without any weights. The folder appears only when it is whole."""
     yield Progress("Fetching the tokenizer")
-    yield from _in_child(_fetch_tokenizer, reference, folder, cancel=cancel)
+    yield from in_child(_fetch_tokenizer, reference, folder, cancel=cancel)
 
 
 def download_path(folder: Path, source: Source, file: SourceFile) -> Path:
@@ -113,7 +113,7 @@ def not_here(name: str) -> HubError:
     )
 
 
-def _in_child(function: Callable[..., T], *arguments: object, cancel: Cancel) -> Work[T]:
+def in_child(function: Callable[..., T], *arguments: object, cancel: Cancel) -> Work[T]:
     return run_in_child(function, *arguments, cancel=cancel, environment=_QUIET)
 
 

@@ -8,6 +8,7 @@ from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.pages.models.cards import Card, detail, facts, fill
 from wordlathe_app.desktop.widgets.banner import Banner
 from wordlathe_app.desktop.widgets.basics import STRETCH, button, clear_layout, column, named
+from wordlathe_app.desktop.widgets.header import format_parameters
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.models import hub
 
@@ -51,8 +52,7 @@ class Search(QWidget):
 
     def _card(self, hit: hub.Hit) -> Card:
         card = Card(hit.name, hit.name)
-        count = hit.parameters
-        size = count and (f"{count / 1e9:.1f}B" if count >= 1e9 else f"{count / 1e6:.0f}M") + " parameters"
+        size = hit.parameters and f"{format_parameters(hit.parameters)} parameters"
         get = named(button("Get…", lambda: self._on_chosen(hit.name), icon="download"), f"Get {hit.name}")
         about = detail(facts(size, hit.task, hit.licence, f"{hit.downloads:,} downloads"))
         card.lay_out([about, detail(hit.remark[:1].upper() + hit.remark[1:], "warning")], [get])
