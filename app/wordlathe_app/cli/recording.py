@@ -7,13 +7,10 @@ from typing import Any
 
 from wordlathe_app.cli.output import notify
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.history.records import Contents, Document, Part, new_id, title_from
+from wordlathe_engine.history.records import Contents, Document, Part
 from wordlathe_engine.history.store import History
 from wordlathe_engine.records import DamagedRecord
-from wordlathe_engine.tasks.events import Event, Finished, Text
 from wordlathe_engine.tasks.run import Run
-
-_SAVE_EVERY_S = 0.5
 
 
 def save_or_warn(history: History, contents: Contents) -> bool:
@@ -87,43 +84,3 @@ class Recorder:
         except WordlatheError as error:
             self._history = None
             notify(str(error))
-
-
-class Recording:
-    """The entry of a `generate` command: each prompt, with its results as branches after it."""
-
-    def __init__(self, history: History | None, prompts: list[str], is_chat: bool, system: str) -> None:
-        kind = "chat" if is_chat and len(prompts) == 1 else "run"
-        state = {"system": system} if system else {}
-        self._recorder = Recorder(history, Document(kind, title_from(prompts[0]), state))
-        self._prompts = [Part("user", prompt) for prompt in prompts]
-        self._results: dict[tuple[int, int], Part] = {}
-        self._unsaved: set[tuple[int, int]] = set()
-        self._recorder.save(self._prompts)
-        self._saved_at = time.monotonic()
-
-    @property
-    def id(self) -> str | None:
-        return self._recorder.id
-
-    def take(self, event: Event) -> None:
-        if isinstance(event, Text):
-            part = self._result(event.index, event.result)
-            self._results[event.index, event.result] = replace(part, text=part.text + event.text)
-            self._unsaved.add((event.index, event.result))
-            if time.monotonic() - self._saved_at > _SAVE_EVERY_S:
-                self._recorder.save(self._results[key] for key in sorted(self._unsaved))
-                self._saved_at = time.monotonic()
-                self._unsaved.clear()
-        elif isinstance(event, Finished):
-            run_id, parts = new_id(), []
-            for result, output in enumerate(event.run.outputs):
-                details = {"model": event.run.model, "stop_reason": output.stop_reason}
-                part = self._result(event.index, result)
-                parts.append(replace(part, text=output.new_text, run=run_id, details=details))
-                self._unsaved.discard((event.index, result))
-                self._results.pop((event.index, result), None)
-            self._recorder.save(parts, {run_id: event.run})
-
-    def _result(self, index: int, result: int) -> Part:
-        return self._results.get((index, result)) or Part("assistant", "", self._prompts[index].id)

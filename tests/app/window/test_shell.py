@@ -154,3 +154,11 @@ def test_a_note_is_not_repeated_under_several_controls(open_window):
     rows = app.window.panel.groups[0].rows.values()
     assert [row.option.name for row in rows if not row.note.isHidden()] == ["sampling_temperature"]
     assert sum(bool(row.name.property("dimmed")) for row in rows) >= 3
+
+
+def test_a_chat_shows_that_its_length_has_no_limit_until_one_is_typed(app):
+    field = app.window.panel.reveal("max_length").control.beside
+    assert field.text() == "No limit"
+    field.selectAll()
+    app.qtbot.keyClicks(field, "50\r")
+    assert app.workbench.options.generation == {"max_length": 50}

@@ -70,6 +70,14 @@ def ask_file(parent: QWidget, title: str, filters: str, on_path: Callable[[Path]
     return _open(QFileDialog(parent, title, "", filters, fileMode=QFileDialog.FileMode.ExistingFile), on_path)
 
 
+def ask_files(
+    parent: QWidget, title: str, filters: str, on_paths: Callable[[list[Path]], object]
+) -> QFileDialog:
+    chooser = QFileDialog(parent, title, "", filters, fileMode=QFileDialog.FileMode.ExistingFiles)
+    chooser.filesSelected.connect(lambda paths: on_paths([Path(path) for path in paths]))
+    return _open(chooser, lambda _: None)
+
+
 def ask_folder(parent: QWidget, title: str, on_path: Callable[[Path], object]) -> QFileDialog:
     return _open(QFileDialog(parent, title, fileMode=QFileDialog.FileMode.Directory), on_path)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QLocale, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -64,23 +64,36 @@ class ComboBox(_ScrollsPast, QComboBox):
 class NumberField(_ScrollsPast, QDoubleSpinBox):
     """Whole numbers too, since a seed does not fit QSpinBox."""
 
-    def __init__(self) -> None:
+    def __init__(self, highest: str = "") -> None:
+        """`highest` is shown in place of the maximum."""
         super().__init__()
+        self._highest = highest
         self.setKeyboardTracking(False)
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
 
     def textFromValue(self, value: float) -> str:
+        if self._highest and value == self.maximum():
+            return self._highest
         locale = self.locale()
         locale.setNumberOptions(QLocale.NumberOption.OmitGroupSeparator)
         return locale.toString(float(value), "g", 12)
+
+    def validate(self, text: str, position: int) -> object:
+        if self._highest and self._highest.startswith(text) and text:
+            is_whole = text == self._highest
+            return QValidator.State.Acceptable if is_whole else QValidator.State.Intermediate
+        return super().validate(text, position)
+
+    def valueFromText(self, text: str) -> float:
+        return self.maximum() if text and text == self._highest else super().valueFromText(text)
 
 
 class _Number(Control):
     def __init__(self, option: Option, on_change: OnChange) -> None:
         self._step = option.step
         self._may_be_none = option.default is None
-        self.beside = self._field = field = NumberField()
+        self.beside = self._field = field = NumberField("No limit" if option.name == "max_length" else "")
         field.setDecimals(4 if option.type == "float" else 0)
         field.setRange(option.limits[0] - self._may_be_none, option.limits[1])
         field.setSingleStep(option.step)
