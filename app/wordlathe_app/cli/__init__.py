@@ -16,9 +16,11 @@ COMMANDS = {
     "generate": "continue a text or answer a chat message",
     "translate": "translate a document, keeping its structure",
     "compare": "run prompts under several settings and measure the results",
+    "tune": "search for the settings that pass the most cases",
     "score": "measure how likely the model finds a text",
     "tokenize": "show a text's tokens",
     "tree": "show how the model groups a sentence's words",
+    "serve": "serve models and presets to other programs, with OpenAI's API",
     "models": "find, fetch, check, optimize and remove models",
     "history": "list, search, replay and export past work",
     "memory": "find, delete, import and export confirmed translations",
@@ -26,7 +28,7 @@ COMMANDS = {
     "doctor": "report on devices, libraries and folders",
     "bench": "measure a model's speed on this computer",
 }
-_LOAD_A_MODEL = ("generate", "translate", "compare", "score", "tree")
+_LOAD_A_MODEL = ("generate", "translate", "compare", "tune", "score", "tree")
 
 
 def build_parser(commands: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:

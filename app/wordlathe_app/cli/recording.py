@@ -13,16 +13,6 @@ from wordlathe_engine.records import DamagedRecord
 from wordlathe_engine.tasks.run import Run
 
 
-def save_or_warn(history: History, contents: Contents) -> bool:
-    """A history that cannot be written is reported, and never costs the user their result."""
-    try:
-        history.save(contents)
-    except WordlatheError as error:
-        notify(str(error))
-        return False
-    return True
-
-
 class Recorder:
     """One command's entry. A history that cannot be written is reported once, and never costs the result."""
 

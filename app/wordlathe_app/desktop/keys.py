@@ -8,7 +8,7 @@ from wordlathe_app.desktop.widgets.dialogs import dialog
 
 KEYS = {
     "Everywhere": {
-        "Ctrl+1": "Go to Chat; 2 to 6 are the other pages",
+        "Ctrl+1": "Go to Chat; 2 to 7 are the other pages",
         "Ctrl+N": "New chat or document",
         "Ctrl+L": "Choose a model",
         "Ctrl+K": "Search history",
@@ -34,6 +34,11 @@ KEYS = {
         "Ctrl+R": "Regenerate, on Write",
         "Ctrl+O": "Open a text file, on Write",
         "Ctrl+S": "Save the text, on Write",
+    },
+    "Compare's cases": {
+        "Enter": "Edit a case",
+        "Ctrl+V": "Paste rows from a spreadsheet",
+        "Del": "Empty the cells, or remove whole rows",
     },
     "Translate": {
         "Ctrl+O": "Open a document",

@@ -4,9 +4,8 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from wordlathe_engine.child.parent import run_in_child
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.models.hub import _QUIET, HubError
+from wordlathe_engine.models.hub import HubError, in_child
 from wordlathe_engine.progress import Cancel, Report, Work
 
 _VARIABLES = ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN")
@@ -30,18 +29,18 @@ class Account:
 
 def look(cancel: Cancel) -> Work[Account]:
     """It uses no network."""
-    return run_in_child(_look, cancel=cancel, environment=_QUIET)
+    return in_child(_look, cancel=cancel)
 
 
 def sign_in(token: str, cancel: Cancel) -> Work[Account]:
     """The token is stored only if the Hub accepts it."""
     if not (token.isascii() and token.isprintable()) or " " in token:
         raise UsageError("That is not a token: it has spaces or unusual characters.", "Copy it again.")
-    return run_in_child(_sign_in, token, cancel=cancel, environment=_QUIET)
+    return in_child(_sign_in, token, cancel=cancel)
 
 
 def sign_out(cancel: Cancel) -> Work[Account]:
-    return run_in_child(_sign_out, cancel=cancel, environment=_QUIET)
+    return in_child(_sign_out, cancel=cancel)
 
 
 def _look(report: Report) -> Account:

@@ -29,8 +29,9 @@ TEXTS = [
     "a\nb",
     " ",
 ]
-# The Models page is left alone: its buttons download and delete.
-BUSY_PAGES = [entry.key for entry in PAGES if entry.key != "models"]
+# Only visited: their buttons download, delete and open a port.
+LEFT_ALONE = ("models", "server")
+BUSY_PAGES = [entry.key for entry in PAGES if entry.key not in LEFT_ALONE]
 
 
 class Walker:
@@ -49,7 +50,7 @@ class Walker:
                 or button.accessibleName().startswith(("Get", "Download"))
             )
         ]
-        if buttons and self.window.stack.key != "models":
+        if buttons and self.window.stack.key not in LEFT_ALONE:
             self.draw.choice(buttons).click()
 
     def type(self):
@@ -62,14 +63,14 @@ class Walker:
 
     def send(self):
         self.type()
-        if self.window.stack.key != "models":
+        if self.window.stack.key not in LEFT_ALONE:
             self.app.press(Qt.Key.Key_Return, Qt.KeyboardModifier.ControlModifier)
 
     def key(self):
         self.app.press(self.draw.choice([Qt.Key.Key_Escape, Qt.Key.Key_Left, Qt.Key.Key_Backspace]))
 
     def switch_page(self):
-        self.window.stack.go(self.draw.choice([*BUSY_PAGES, "chat", "write", "models"]))
+        self.window.stack.go(self.draw.choice([*BUSY_PAGES, "chat", "write", *LEFT_ALONE]))
 
     def drag(self):
         for slider in self.visible(QSlider, self.window.panel)[: 1 + self.draw.randrange(3)]:

@@ -26,4 +26,5 @@ PAGES = (
     PageEntry("compare", "Compare"),
     PageEntry("inspect", "Inspect"),
     PageEntry("models", "Models"),
+    PageEntry("server", "Server"),
 )
