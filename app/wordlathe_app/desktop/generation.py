@@ -72,7 +72,7 @@ class Generation(QObject):
                 stop_loops(events, cancel) if stops_loops else events, _SPARING_GAP_S * has_every_core
             )
 
-        self._has_text, self._starts = False, self._starts + 1
+        self._has_text, self._reading, self._starts = False, "", self._starts + 1
         self._report("Waiting for the model…")
         self._slot.start("model", task, on_events=self._take)
 

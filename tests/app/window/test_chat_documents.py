@@ -77,7 +77,7 @@ def test_a_bad_file_is_named_costs_no_other_and_is_forgotten_after_a_good_one(ap
 def test_a_guessed_encoding_shows_and_can_be_put_right(app, page, tmp_path):
     (path := tmp_path / "note.txt").write_bytes(content := "It’s 25°C in the café.".encode("cp1252"))
     drop(page, path)
-    app.settle()
+    assert "25°C" in ask(app, page, "How warm?").text  # Sending at once does not hide the guess.
     app.click("Choose the encoding…")
     choices = app.dialog().findChild(QComboBox)
     choices.setCurrentIndex(choices.findData("cp1251"))

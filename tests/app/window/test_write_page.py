@@ -218,6 +218,16 @@ def test_a_huge_word_is_wrapped_the_quick_way_and_the_next_document_between_word
     assert page.editor.wordWrapMode() == usual
 
 
+def test_a_text_that_is_deleted_elsewhere_in_mid_stream_stays_deleted(app, page):
+    start_streaming(app, page)
+    app.until(lambda: app.window.sidebar.history.listings)
+    with History() as history:
+        history.delete(page.document.id)
+        app.until(page.is_blank)
+        app.settle()
+        assert not history.find() and "deleted" in app.window.notices.general.message.text()
+
+
 def tinted(page):
     return [selection.cursor.selectedText() for selection in page.editor.extraSelections()]
 

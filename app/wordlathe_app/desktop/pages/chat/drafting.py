@@ -41,10 +41,10 @@ class Drafting(QObject):
             state.message_template = preset.template
         self._is_showing = True
         self._setup.set_values(state.system, state.template, state.message_template)
-        self._show_draft(keeps_reading=False)
+        self._show_draft(is_same_chat=False)
 
     def show_sent(self) -> None:
-        self._show_draft(keeps_reading=True)
+        self._show_draft(is_same_chat=True)
 
     def plan(self) -> Plan:
         """Raises `UsageError` if the text does not suit the preset's template."""
@@ -60,10 +60,10 @@ class Drafting(QObject):
             draft if draft.strip() else "…", [], self._selection, self._chat.conversation.leaf
         )
 
-    def _show_draft(self, keeps_reading: bool) -> None:
+    def _show_draft(self, is_same_chat: bool) -> None:
         self._is_showing = True
         self._composer.set_draft(self._chat.state.draft)
-        self._composer.tray.set_attachments(self._chat.state.attachments, keeps_reading)
+        self._composer.tray.set_attachments(self._chat.state.attachments, keeps_unseen=is_same_chat)
         self._is_showing = False
         self._select()
 

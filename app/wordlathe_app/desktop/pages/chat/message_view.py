@@ -161,7 +161,9 @@ class MessageView(QWidget):
 
     def stop_editing(self) -> None:
         if self.editor:
-            self.edit.setFocus()
+            if self.isAncestorOf(self.window().focusWidget()):
+                self.edit.setFocus()
+            self.editor.tray.set_attachments([])
             self.editor.hide()
             self.editor.deleteLater()
             self.editor = None

@@ -6,7 +6,7 @@ from importlib import import_module
 from itertools import accumulate, pairwise
 from typing import Any
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget
 
@@ -26,7 +26,7 @@ from wordlathe_app.desktop.widgets.empty_state import EmptyState
 from wordlathe_app.desktop.widgets.run_actions import fill_run_menu, show_prompt
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.attachments.attachment import Attachment
-from wordlathe_engine.attachments.parts import attached_to
+from wordlathe_engine.attachments.parts import QuestionDetails, attached_to
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.history.conversation import Conversation
 from wordlathe_engine.history.records import Contents, Part
@@ -169,7 +169,8 @@ class ChatPage(LensPage):
 
     def reveal(self, part_id: str, words: list[str]) -> None:
         parts = self.conversation.parts
-        carriers = (part for part in parts.values() if part_id in part.details.get("files", ()))
+        questions = (part for part in parts.values() if part.role == "user")
+        carriers = (question for question in questions if part_id in QuestionDetails.of(question).files)
         if part := parts.get(part_id) or next(carriers, None):
             self.conversation.select(part.id)
             self.settle()
@@ -193,9 +194,12 @@ class ChatPage(LensPage):
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if dropped_files(event.mimeData()):
-            event.acceptProposedAction()
+            event.setDropAction(Qt.DropAction.CopyAction)  # After a move, the file manager would delete it.
+            event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
         self.composer.tray.attach(*dropped_files(event.mimeData()))
         self.composer.setFocus()
 

@@ -105,6 +105,7 @@ class Transcript(QScrollArea):
         self.views = [old.pop(part.id) if part.id in old else MessageView(part, self.asked) for part in parts]
         for view in old.values():
             self._target = None
+            view.stop_editing()
             self._list.removeWidget(view)
             view.hide()
             view.deleteLater()

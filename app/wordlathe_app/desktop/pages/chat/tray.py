@@ -50,9 +50,11 @@ class _Reader(FileOpener):
         super().__init__(workbench.bridge)
         self.name = path.name
         self.is_reading = True
+        self.was_seen = False
+        """It had had its say when the user last pressed Send."""
         self.attachment: Attachment | None = None
         self._cancel = cancel = Cancel()
-        workbench.closing.connect(self.forget)
+        workbench.closing.connect(self.cancel)
         self.open(lambda decoding: read_attachment(path, decoding, cancel), self._take)
 
     def show_error(self, error: WordlatheError, action: str = "", on_action: Action | None = None) -> None:
@@ -60,9 +62,9 @@ class _Reader(FileOpener):
         self.is_reading = False
         self.ended.emit(None)
 
-    def forget(self) -> None:
+    def cancel(self) -> None:
         self._cancel.set()
-        super().forget()
+        self.forget()
 
     def _take(self, result: tuple[Attachment, str]) -> None:
         attachment, notice = result
@@ -97,6 +99,8 @@ class Tray(QWidget):
 
     def when_read(self, action: Action) -> None:
         """At once, or when the files on their way are here. Not at all if one of them fails or is removed."""
+        for reader in self.readers:
+            reader.was_seen = not reader.is_reading
         if self.is_reading:
             self._when_read = action
         else:
@@ -118,8 +122,8 @@ class Tray(QWidget):
             self._banners.addWidget(reader)
         self._show()
 
-    def set_attachments(self, attachments: list[Attachment], keeps_reading: bool = False) -> None:
-        self._forget([each for each in self.readers if not (keeps_reading and each.is_reading)])
+    def set_attachments(self, attachments: list[Attachment], keeps_unseen: bool = False) -> None:
+        self._forget([each for each in self.readers if each.was_seen or not keeps_unseen])
         self.attachments = list(attachments)
         self._show()
 
@@ -171,7 +175,7 @@ class Tray(QWidget):
         for reader in readers:
             self._when_read = None if reader.is_reading else self._when_read
             self.readers.remove(reader)
-            reader.forget()
+            reader.cancel()
             reader.deleteLater()
 
     def _show(self) -> None:
@@ -193,7 +197,7 @@ class Tray(QWidget):
         self._chips.addStretch(1)
         if not self.attachments:
             self.hint.hide()
-        self.setVisible(bool(chips or self.readers))
+        self.setVisible(bool(chips) or any(not reader.isHidden() for reader in self.readers))
 
 
 def _describe(attachment: Attachment) -> str:
