@@ -41,6 +41,11 @@ def test_each_question_takes_its_own_passages_of_a_long_pdf(app, page, tmp_path)
     assert not page.composer.tray.attachments
     app.window.stack.open_document(id)
     app.settle()
+    page.composer.set_draft("And the ferry?")
+    app.click("System prompt")
+    app.click("Show the exact prompt")
+    assert "page 77\nThe ferry leaves at nine.\n\nAnd" in app.dialog().findChild(QPlainTextEdit).toPlainText()
+    app.dialog().close()
     assert ask(app, page, "And the ferry?").text.startswith("File: handbook.pdf, page 77\nThe ferry leaves")
 
     first = page.transcript.views[0]

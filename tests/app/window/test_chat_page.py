@@ -8,9 +8,10 @@ from PySide6.QtGui import QInputMethodEvent, QTextCursor
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from real_models import GREEDY, SMOL_360
+from wordlathe_app.desktop.widgets.preset_bar import PresetBar
 from wordlathe_engine.history.records import Contents, Document, Part
 from wordlathe_engine.history.store import History
-from wordlathe_engine.options.presets import Preset
+from wordlathe_engine.options.presets import Preset, Presets
 
 
 @pytest.fixture
@@ -261,17 +262,23 @@ def test_find_steps_through_a_long_chat_and_history_search_lands_on_its_match(ap
     assert shown(page)[-1] == "Message 299."
 
 
-def test_a_new_chat_starts_from_the_preset_and_a_begun_one_is_asked(app, page):
-    def choose(preset):
-        app.workbench.preset = preset
-        app.workbench.preset_chosen.emit(preset)
+def test_a_new_chat_starts_from_the_preset_and_a_begun_one_is_asked(app, open_window):
+    def choose(name):
+        box = app.window.findChild(PresetBar).box
+        box.activated.emit(box.findText(name))
 
-    choose(Preset("Judge", {}, system="Be brief.", template="Rate: {text}"))
-    page.open()
+    Presets().save(Preset("Judge", {"max_length": 2}, system="Be brief.", template="Rate: {text}"))
+    Presets().save(Preset("Poet", {"max_length": 3}, system="Rhyme."))
+    app.workbench.presets_changed.emit()
+    app.settle()
+    choose("Judge")
+    app.window.close()
+    app = open_window()
+    page = app.go("chat")
     assert page.setup.system.text() == "Be brief." and page.is_blank()
     say(app, page, "Soup")
     assert shown(page)[0] == "Rate: Soup"
-    choose(Preset("Poet", {}, system="Rhyme."))
+    choose("Poet")
     assert page.setup.system.text() == "Be brief."
     app.click("Use the preset's")
     assert page.next_request().prompt[0].content == "Rhyme."

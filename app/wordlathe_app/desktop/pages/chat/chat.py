@@ -101,19 +101,24 @@ class Chat(QObject):
     def messages(self, question: Part) -> list[Message]:
         return as_messages(self.state.system, [*self.conversation.path_to(question.parent), question])
 
-    def ask(self, plan: Plan, request: Request) -> None:
-        """`request` is for the question without its attachments."""
+    def completing(self, plan: Plan, request: Request) -> Callable[[LoadedModel], Request]:
+        """What adds the attachments to `request` and to the plan's question, on any thread."""
         system, earlier = self.state.system, self.conversation.path_to(plan.question.parent)
 
         def with_attachments(loaded: LoadedModel) -> Request:
+            if not plan.attachments:
+                return request
             bare = plan.question
             plan.selection = select(loaded, plan.attachments, bare.text, system)
             plan.question = question_part(bare.text, plan.attachments, plan.selection, bare.parent)
             return replace(request, prompt=as_messages(system, [*earlier, plan.question]))
 
+        return with_attachments
+
+    def ask(self, plan: Plan, request: Request) -> None:
         self.plan, self.replies, self.failure = plan, [], None
         self.generation.write(
-            with_attachments if plan.attachments else request,
+            self.completing(plan, request),
             plan.origin,
             self.autosave,
             stops_loops=request.options.get("max_length") == MAX_TOKENS,

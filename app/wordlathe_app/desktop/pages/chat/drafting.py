@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
+from wordlathe_app.desktop.bridge import ignore
 from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.pages.chat.chat import Chat, Plan
 from wordlathe_app.desktop.pages.chat.composer import Composer
@@ -27,6 +28,7 @@ class Drafting(QObject):
         self._selection = Selection()
         """For no question in particular: it tells which files are too long, and how long the prompt is."""
         self._selecting = JobSlot(page.workbench, self)
+        self._finding_preset = JobSlot(page.workbench, self)
         composer.changed.connect(self._store)
         setup.changed.connect(self._store)
         composer.tray.changed.connect(self._select)
@@ -36,9 +38,10 @@ class Drafting(QObject):
 
     def show(self, chat: Chat) -> None:
         self._chat, state = chat, chat.state
-        if not chat.autosave.is_saved and (preset := self._page.workbench.preset):
-            state.system = chat.offered_system = preset.system
-            state.message_template = preset.template
+        self._finding_preset.drop()
+        if not chat.autosave.is_saved:
+            # The bar names the new chat's preset only once it has its options, and has read the presets.
+            self._finding_preset.start("disk", ignore, on_result=self._start_from_preset)
         self._is_showing = True
         self._setup.set_values(state.system, state.template, state.message_template)
         self._show_draft(is_same_chat=False)
@@ -46,10 +49,10 @@ class Drafting(QObject):
     def show_sent(self) -> None:
         self._show_draft(is_same_chat=True)
 
-    def plan(self) -> Plan:
+    def plan(self, instead_of_nothing: str = "") -> Plan:
         """Raises `UsageError` if the text does not suit the preset's template."""
         state = self._chat.state
-        text = state.draft if state.draft.strip() else ""
+        text = state.draft if state.draft.strip() else instead_of_nothing
         filled = Preset("in use", {}, template=state.message_template).fill(text)
         question = Part("user", filled, self._chat.conversation.leaf)
         return Plan(question, attachments=list(state.attachments), is_draft=True)
@@ -99,11 +102,18 @@ class Drafting(QObject):
         self._composer.tray.show_searched(selection.searched)
         self.changed.emit()
 
+    def _start_from_preset(self, _: object) -> None:
+        if (preset := self._page.workbench.preset) and self._is_untouched():
+            self._adopt(preset)
+
+    def _is_untouched(self) -> bool:
+        chat = self._chat
+        return not (chat.conversation.parts or chat.plan) and chat.state.system in ("", chat.offered_system)
+
     def _offer(self, preset: Preset) -> None:
         """A system prompt that the user wrote, or that a chat has run with, is replaced only on request."""
-        chat, state = self._chat, self._chat.state
-        own = state.system, state.message_template
-        if not chat.conversation.parts and state.system in ("", chat.offered_system):
+        own = self._chat.state.system, self._chat.state.message_template
+        if self._is_untouched():
             self._adopt(preset)
         elif self._page.isVisible() and (preset.system, preset.template) not in (("", ""), own):
             notice = f"{preset.name} has a prompt of its own, and this chat has kept its present one."

@@ -30,9 +30,10 @@ from wordlathe_engine.attachments.parts import QuestionDetails, attached_to
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.history.conversation import Conversation
 from wordlathe_engine.history.records import Contents, Part
+from wordlathe_engine.options import review
 from wordlathe_engine.options.table import MAX_TOKENS
 from wordlathe_engine.tasks.events import Started
-from wordlathe_engine.tasks.prompt import Prompt
+from wordlathe_engine.tasks.prompt import Prompt, build_prompt
 from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.tasks.take import Take
 
@@ -267,15 +268,32 @@ class ChatPage(LensPage):
 
     def _fill_menu(self, id: str, menu: QMenu) -> None:
         part = self.conversation.parts[id]
-        fill_run_menu(menu, self, shown_texts(part)[1], part.run)
+        fill_run_menu(
+            menu, self, shown_texts(part)[1], part.run, self.chat.messages(self.chat.question_of(id))
+        )
         menu.addSeparator()
         menu.addAction("Delete the message", partial(self.delete, id)).setEnabled(
             not self.generation.is_running
         )
 
     def _show_next_prompt(self) -> None:
-        if self._prompt:
-            show_prompt(self, self._prompt.text, len(self._prompt.ids))
+        if not (loaded := self.workbench.models.loaded):
+            return
+        try:
+            plan = self._drafting.plan("…")
+        except WordlatheError as error:
+            self.show_error(error)
+            return
+        complete = self.chat.completing(plan, self._request(plan.question, Take()))
+
+        def build(_: object) -> Prompt:
+            request = complete(loaded)
+            return build_prompt(loaded, request, review(request.options, loaded.situation()).effective)
+
+        def show(prompt: Prompt) -> None:
+            show_prompt(self, prompt.text, len(prompt.ids))
+
+        self.workbench.bridge.start(Job("light", build, on_result=show, on_error=self.show_error))
 
     def _mark_left_out(self, prompt: Prompt | None) -> None:
         self._prompt = prompt

@@ -18,7 +18,7 @@ from wordlathe_app.desktop.widgets.basics import (
     row,
     scrolling,
 )
-from wordlathe_app.desktop.widgets.dialogs import ask_file
+from wordlathe_app.desktop.widgets.dialogs import ask_files
 from wordlathe_app.desktop.widgets.file_opener import FileOpener
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.attachments.attachment import PAGE_BREAK, Attachment
@@ -107,7 +107,7 @@ class Tray(QWidget):
             action()
 
     def choose(self) -> None:
-        ask_file(self, "Attach a PDF, Word or text file", "", self.attach)
+        ask_files(self, "Attach PDF, Word or text files", "", lambda paths: self.attach(*paths))
 
     def attach(self, *paths: Path) -> None:
         self._forget([each for each in self.readers if not (each.is_reading or each.attachment)])

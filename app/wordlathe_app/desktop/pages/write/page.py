@@ -316,7 +316,8 @@ class WritePage(LensPage):
 
     def _fill_menu(self) -> None:
         shown, menu = self.sheet.shown, self.toolbar.menu
-        fill_run_menu(menu, self, self._own_text(), shown[0].run if shown else None)
+        prompt = self.sheet.passage.prompt if shown else self.editor.text()
+        fill_run_menu(menu, self, self._own_text(), shown[0].run if shown else None, prompt)
         menu.addSeparator()
         menu.addAction("Save as…", self.files.save_as)
 
