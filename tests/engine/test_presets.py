@@ -113,3 +113,9 @@ def test_two_processes_keep_each_others_defaults():
     for writer in writers:
         writer.communicate()
     assert all(Presets().default_for(f"{name}{n}") for name in "ab" for n in range(40))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux allows such a name")
+def test_a_file_with_a_latin_1_name_imports(tmp_path):
+    (path := tmp_path / "caf\udce9.toml").write_text("beam_size = 2")
+    assert Presets().add_from_file(path) == Preset("caf?", {"beam_size": 2})

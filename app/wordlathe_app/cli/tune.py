@@ -11,7 +11,6 @@ from wordlathe_engine.comparison.search_space import (
     DEFAULT_BUDGET_S,
     as_search,
     check_budget,
-    split,
     suggestions,
 )
 from wordlathe_engine.engine import Engine
@@ -38,7 +37,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     name = None if args.save_preset is None else Presets().check_name(args.save_preset)
     sweep = sweeps.sweep_from(args, check_budget(args.budget))
-    split(sweep)  # Refuses too few cases before the model is loaded.
     with Engine() as engine, History() as history:
         sweep = sweeps.with_loaded_model(args, engine, sweep)
         assert engine.loaded

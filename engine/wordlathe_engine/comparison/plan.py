@@ -6,6 +6,7 @@ from typing import Any
 from wordlathe_engine.comparison.axes import SYSTEM, TEMPLATE, Axis
 from wordlathe_engine.comparison.cases import CaseTable
 from wordlathe_engine.comparison.checks import DEFAULT_MIN_CHRF, Check, CheckKind, usual_check
+from wordlathe_engine.comparison.search_space import split
 from wordlathe_engine.comparison.sweep import Sweep, presets_named_by
 from wordlathe_engine.text.limits import check_prompt
 from wordlathe_engine.text.prompt_template import as_template
@@ -50,6 +51,8 @@ class Plan:
             check.refuse_unfit(cases)
         has_system = any(any(axis.values) for axis in (*variants, *axes) if axis.name == SYSTEM)
         sweep = Sweep(self.model, cases, axes, self.options, presets, self.samples, budget_s=budget_s)
-        return replace(
-            sweep, chat=self.chat or has_system, system=systems[0], template=templates[0], check=check
-        )
+        chat = self.chat or has_system
+        sweep = replace(sweep, chat=chat, system=systems[0], template=templates[0], check=check)
+        if budget_s:
+            split(sweep)  # Refuses too few cases.
+        return sweep

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
@@ -63,9 +63,13 @@ class _Settled:
 
 
 def run_sweep(
-    engine: Engine, sweep: Sweep, cancel: Cancel, cells: Iterable[Cell] | None = None
+    engine: Engine,
+    sweep: Sweep,
+    cancel: Cancel,
+    cells: Iterable[Cell] | None = None,
+    known: Mapping[Cell, Run] | None = None,
 ) -> Generator[SweepEvent, None, None]:
-    with CellRunner(engine, sweep) as runner:
+    with CellRunner(engine, sweep, known) as runner:
         yield from runner.run(sweep.cells if cells is None else cells, cancel)
 
 
@@ -78,7 +82,9 @@ def exact_prompt(loaded: LoadedModel, sweep: Sweep, cell: Cell) -> Prompt:
 class CellRunner:
     """A loaded `engine` keeps its model: any other is loaded beside it, one at a time, until this closes."""
 
-    def __init__(self, engine: Engine, sweep: Sweep) -> None:
+    def __init__(self, engine: Engine, sweep: Sweep, known: Mapping[Cell, Run] | None = None) -> None:
+        """`known` runs are checked again, but not run again."""
+        self._known = known or {}
         self._engine, self._spare = engine, Engine(engine.library)
         self._sweep = sweep
         self._hosts: dict[str, Engine] = {}
@@ -132,6 +138,9 @@ class CellRunner:
             except UsageError as error:
                 yield self._failed(cell, error)
                 continue
+            if (known := self._known.get(cell)) and known.revision == loaded.model.revision:
+                yield self._finished(cell, cell, known, settled[cell.setting])
+                continue
             values = settled[cell.setting].values
             sample = 0 if is_greedy(values) else cell.sample
             texts = prompt if isinstance(prompt, str) else tuple(turn.content for turn in prompt)
@@ -155,9 +164,8 @@ class CellRunner:
 
     def _finished(self, cell: Cell, first: Cell, run: Run, settled: _Settled) -> CellEnded:
         case, check = self._sweep.cases[cell.case], self._sweep.check
-        run = replace(
-            run, notices=settled.notices + [each for each in run.notices if each not in settled.moot]
-        )
+        notices = [*settled.notices, *(each for each in run.notices if each not in settled.moot)]
+        run = replace(run, notices=[*dict.fromkeys(notices)])
         metrics, verdict = measure(run, case.reference), None
         if check and check.applies_to(case):
             verdict = check.judge(answer_of(run), case.reference)

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -12,6 +12,7 @@ from wordlathe_engine.comparison.sweep import Cell
 from wordlathe_engine.comparison.table import SearchState, Table
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.progress import Cancel
+from wordlathe_engine.tasks.run import Run
 
 SearchEvent: TypeAlias = SweepEvent | SearchState
 START = 0
@@ -32,9 +33,11 @@ class _Deadline(Cancel):
         return super().is_set() or self._cancel.is_set() or time.monotonic() >= self.ends
 
 
-def run_search(engine: Engine, table: Table, cancel: Cancel) -> Generator[SearchEvent, None, None]:
+def run_search(
+    engine: Engine, table: Table, cancel: Cancel, known: Mapping[Cell, Run] | None = None
+) -> Generator[SearchEvent, None, None]:
     """Cells that `table` has already are not run again. It is only read, and only at the start."""
-    with CellRunner(engine, table.sweep) as runner:
+    with CellRunner(engine, table.sweep, known) as runner:
         yield from _Search(runner, table.copy(), cancel).run()
 
 

@@ -105,6 +105,10 @@ class Sweep:
     def size(self) -> int:
         return math.prod(len(axis.values) for axis in self.axes) * len(self.cases) * self.samples
 
+    @property
+    def generation_options(self) -> dict[str, Any]:
+        return {name: value for name, value in self.options.items() if name not in _LOAD_NAMES}
+
     @cached_property
     def format(self) -> dict[str, Any]:
         return format_from(self.cases)

@@ -229,7 +229,11 @@ def _parse(text: str, path: Path, built_in: bool = False) -> Preset:
         given = {key: table.pop(key) for key in asdict(_Heading()) if key in table}
         heading = asdict(records.convert(given, _Heading, "A key"))
         name, description = str(heading.pop("name")).strip(), str(heading.pop("description"))
-        return _checked(Preset(name or path.stem, table, description, built_in, **heading))
+        return _checked(
+            Preset(
+                name or path.stem.encode(errors="replace").decode(), table, description, built_in, **heading
+            )
+        )
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
         quoted = f" That line reads: {text.split(chr(10))[int(line[1]) - 1].strip():.80}" if line else ""

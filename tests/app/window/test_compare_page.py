@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QCheckBox, QPlainTextEdit
 
-from real_models import GREEDY, SMOL
+from real_models import GREEDY, SMOL, T5
 from wordlathe_app.cli import main
 from wordlathe_app.desktop.pages.compare.cell_model import figures
 from wordlathe_app.desktop.pages.compare.drawing import in_lines
@@ -134,9 +134,17 @@ def test_a_job_from_the_exact_prompt_to_the_leaderboard_and_the_lens(app, capita
     app.click("Adopt")
     assert page.form.templates.texts == [GOOD, BAD]
 
-    first = page.document.id
+    first, before = page.document.id, page.table.results[Cell(1, 3, 0)]
+    page.form.cases.sheet.cases.put(3, 1, [["Madrid"]])
     app.click("Run")
     app.settle()
+    after = page.table.results[Cell(0, 3, 0)]
+    assert (
+        after.verdict.passed and after.metrics["seconds"] == before.metrics["seconds"]
+    )  # Only checked again.
+
+    reopen(app, first)
+    page.form.samples.setValue(2)
     reopen(app, first)
     assert page.form.templates.texts == [BAD, GOOD] and page.form.cases.table.rows[3] == ["Spain", "Lisbon"]
 
@@ -226,3 +234,14 @@ def test_the_system_prompt_shows_wherever_the_work_comes_from(app, page):
     box.activated.emit(box.findText("Pirate"))
     assert app.workbench.preset.name == box.currentText() == "Pirate"
     assert page.form.systems.texts == ["Talk like a pirate.", "Rhyme."]
+
+
+def test_a_preset_brings_its_model_and_is_not_overruled_by_that_models_default(app):
+    Presets().save(Preset("German", {"beam_size": 2}, model=T5))
+    Presets().set_default(T5, "Creative")
+    app.workbench.presets_changed.emit()
+    app.settle()
+    box = app.window.panel.presets.box
+    box.activated.emit(box.findText("German"))
+    app.settle()
+    assert (app.workbench.models.loaded.model.name, box.currentText()) == (T5, "German")

@@ -101,6 +101,7 @@ class PresetBar(QWidget):
         )
         workbench.options.changed.connect(self._show_match)
         workbench.models.changed.connect(self._follow_model)
+        workbench.models.chosen.connect(self._apply_default)
         workbench.presets_changed.connect(self._change)
         self._change()
 
@@ -163,9 +164,15 @@ class PresetBar(QWidget):
     def _follow_model(self) -> None:
         loaded = self._workbench.models.loaded
         if loaded and loaded.model.name != self._model:
-            name = self._model = loaded.model.name
-            is_presets_own, self._model_of_preset = name == self._model_of_preset, ""
-            self._change(lambda presets: None if is_presets_own else presets.default_for(name))
+            self._model = loaded.model.name
+            self._change()
+
+    def _apply_default(self, model: str) -> None:
+        """Not for a model that a page, a chat or a preset has brought: those have their own options."""
+        is_presets_own, self._model_of_preset = model == self._model_of_preset, ""
+        if model != self._model and not is_presets_own:
+            self._model = model
+            self._change(lambda presets: presets.default_for(model))
 
     def _fill_menu(self) -> None:
         current, model = self.current, self._model

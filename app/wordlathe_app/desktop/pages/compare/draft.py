@@ -14,7 +14,8 @@ from wordlathe_engine.comparison.sweep import MAX_CELLS, Sweep
 from wordlathe_engine.history.records import Contents, Part
 from wordlathe_engine.text.prompt_template import fill
 
-_CASES_PART, _NAME = "cases", "This comparison's draft"
+CASES_AS_RUN = Part("cases", "", id="cases")
+_NAME = "This comparison's draft"
 Variants = Annotated[list[str], msgspec.Meta(min_length=1)]
 
 
@@ -37,21 +38,26 @@ class _State:
     draft: dict[str, Any] | None = None
 
 
+@dataclass(frozen=True)
+class _Cases:
+    table: CaseTable | None
+
+
 def cases_part(cases: CaseTable | None) -> Part:
     """Apart from the draft, which is saved again at every key."""
-    return Part(_CASES_PART, "", details=dict(vars(cases)) if cases else {}, id=_CASES_PART)
+    return replace(CASES_AS_RUN, details={"table": cases and dict(vars(cases))})
 
 
 def draft_from(contents: Contents, ran: Sweep | None) -> tuple[Draft, CaseTable | None]:
-    """Raises DamagedRecord. Where no draft was kept, as by the command line, it shows what ran."""
+    """Raises DamagedRecord. Whatever was not kept, as by the command line, is shown as it ran."""
     kept = records.convert(contents.document.state, _State, _NAME).draft or {}
     as_run, cases = _as_run(ran) if ran else (Draft(), None)
-    if "templates" in kept:
-        details = next((part.details for part in contents.parts if part.id == _CASES_PART), None)
-        cases = records.convert(details, CaseTable, _NAME) if details else None
-    elif kept:  # Before 0.3 it had one prompt, and the rest only in the sweep.
-        typed = [kept["prompt"]] if kept.get("prompt") else as_run.templates
-        kept = vars(as_run) | kept | {"templates": typed}
+    if details := next((part.details for part in contents.parts if part.id == CASES_AS_RUN.id), None):
+        cases = records.convert(details, _Cases, _NAME).table
+    if kept and "templates" not in kept:  # Before 0.3 it had one prompt, and the rest only in the sweep.
+        kept = (
+            vars(as_run) | kept | {"templates": [kept["prompt"]] if kept.get("prompt") else as_run.templates}
+        )
     return records.convert(kept, Draft, _NAME) if kept else as_run, cases
 
 

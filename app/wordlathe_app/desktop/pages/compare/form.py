@@ -1,7 +1,6 @@
 """Where a sweep is described: the prompt, the cases, and what to vary."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -30,6 +29,7 @@ from wordlathe_engine.comparison.axes import FORMAT, parse_axis
 from wordlathe_engine.comparison.cases import CaseTable
 from wordlathe_engine.comparison.plan import Plan
 from wordlathe_engine.comparison.sweep import MAX_CELLS, Sweep
+from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.text.prompt_template import fill, places
 
 _MOST_AXES = 4
@@ -117,25 +117,27 @@ class Form(QWidget):
         for name, typed in draft.axes:
             self.add_axis(name, typed)
 
-    def planner(self, budget_s: float = 0) -> Callable[[], Sweep]:
+    def planner(self, budget_s: float = 0) -> Callable[[LoadedModel | None], Sweep]:
         """Call what it returns off the main thread: it reads presets and files, and looks at every case."""
-        draft, options, loaded = self.draft(), self._workbench.options, self._workbench.models.loaded
-        plan = Plan(
-            loaded.model.name if loaded else "",
-            self.cases.table,
-            draft.templates,
-            draft.systems,
-            draft.chat,
-            draft.references,
-            draft.check,
-            draft.pattern if draft.check == "regex" else "",
-            draft.min_chrf,
-            options=options.generation | dict(loaded.settings if loaded else options.loading),
-            samples=int(draft.samples),
-        )
-        return lambda: replace(
-            plan, axes=[parse_axis(name, typed or "") for name, typed in draft.axes]
-        ).sweep(budget_s)
+        draft, table, options = self.draft(), self.cases.table, self._workbench.options.generation
+
+        def plan(loaded: LoadedModel | None) -> Sweep:
+            return Plan(
+                loaded.model.name if loaded else "",
+                table,
+                draft.templates,
+                draft.systems,
+                draft.chat,
+                draft.references,
+                draft.check,
+                draft.pattern if draft.check == "regex" else "",
+                draft.min_chrf,
+                [parse_axis(name, typed or "") for name, typed in draft.axes],
+                options | dict(loaded.settings if loaded else {}),
+                int(draft.samples),
+            ).sweep(budget_s)
+
+        return plan
 
     def show_planned(self, sweep: Sweep | None) -> None:
         """What follows from the form as it stands."""

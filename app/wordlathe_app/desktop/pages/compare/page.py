@@ -1,15 +1,15 @@
 """Running a sweep, or a search for the best settings."""
 
 import time
-from collections.abc import Callable, Sequence
-from importlib.resources import files
+from collections.abc import Callable, Generator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
 from wordlathe_app.desktop.job_slot import JobSlot
-from wordlathe_app.desktop.pages.compare.draft import Draft, cases_part, draft_from
+from wordlathe_app.desktop.pages.compare import examples
+from wordlathe_app.desktop.pages.compare.draft import CASES_AS_RUN, Draft, cases_part, draft_from
 from wordlathe_app.desktop.pages.compare.form import Form
 from wordlathe_app.desktop.pages.compare.preview import Preview
 from wordlathe_app.desktop.pages.compare.results import Results
@@ -21,30 +21,23 @@ from wordlathe_app.desktop.widgets.dialogs import dialog
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.comparison import stored
 from wordlathe_engine.comparison.axes import Axis
+from wordlathe_engine.comparison.reuse import reusable_runs
 from wordlathe_engine.comparison.running import CellEnded, CellText, Loading, run_sweep
 from wordlathe_engine.comparison.search import SearchEvent, run_search
-from wordlathe_engine.comparison.search_space import DEFAULT_BUDGET_S, as_search, split, suggestions
-from wordlathe_engine.comparison.sweep import Setting, Sweep
+from wordlathe_engine.comparison.search_space import DEFAULT_BUDGET_S, as_search, suggestions
+from wordlathe_engine.comparison.sweep import Cell, Setting, Sweep
 from wordlathe_engine.comparison.table import SearchState, Table
 from wordlathe_engine.errors import UsageError, WordlatheError
 from wordlathe_engine.history.records import Contents
+from wordlathe_engine.history.store import History
 from wordlathe_engine.models.pace import Pace
-from wordlathe_engine.options import LOAD_OPTIONS
 from wordlathe_engine.options.presets import Preset
-from wordlathe_engine.progress import Progress
+from wordlathe_engine.progress import Cancel, Progress
 from wordlathe_engine.tasks.loaded_model import LoadedModel
+from wordlathe_engine.tasks.run import Run
 from wordlathe_engine.text.message import Message
 
 _MOST_NOTICES = 3  # Reading a cell shows all of its own.
-_TEMPERATURES = Draft(["The best thing about living by the sea is"])
-_TICKETS = Draft(
-    [
-        "Which team should get this ticket: billing, bug, delivery or login?\n\n{ticket}",
-        "Ticket: {ticket}\n\nIs it about billing, a bug, a delivery or a login? Answer with one word.",
-    ],
-    chat=True,
-    axes=[],
-)
 
 
 class ComparePage(DocumentPage):
@@ -57,11 +50,11 @@ class ComparePage(DocumentPage):
         self._job, self._planning = JobSlot(workbench, self), JobSlot(workbench, self)
         self._pace = Pace()
         self._keeps_form = False
-        examples = (
+        links = (
             button("Try four temperatures", self._try_temperatures, "link"),
             button("Try sorting tickets", self._try_tickets, "link"),
         )
-        self.form = form = Form(workbench, *examples)
+        self.form = form = Form(workbench, *links)
         self.results = Results(self, scrolling(form))
         self.toolbar = bar = Toolbar(self.results.buttons)
         self.setLayout(column(self.banner, self.results, bar, margins=(L, XS, L, M), grow=self.results))
@@ -81,6 +74,7 @@ class ComparePage(DocumentPage):
         self.results.tabs.currentChanged.connect(self._show_state)
         self._job.changed.connect(self._show_state)
         self._job.failed.connect(self.show_error)
+        self._job.stopped.connect(self._end)
         workbench.preset_chosen.connect(self._follow_preset)
         self._show_table(None)
         self._plan_ahead()
@@ -98,23 +92,19 @@ class ComparePage(DocumentPage):
 
         self._with_sweep(ask, DEFAULT_BUDGET_S)
 
-    def carry_on(self) -> None:
+    def carry_on(self, known: Mapping[Cell, Run] | None = None) -> None:
         """With what the sweep began with, whatever the form and the panel say now."""
-        table, engine = self.table, self.workbench.models.engine
-        if table is None or self.is_running:
+        engine = self.workbench.models.engine
+        if self.table is None or self.is_running or not self._has_model():
             return
-        before = table.copy()
-        self._job.start(
-            "model",
-            lambda cancel: (
-                run_search(engine, before, cancel)
-                if before.search
-                else run_sweep(engine, before.sweep, cancel, before.remaining())
-            ),
-            on_events=self._take,
-            on_result=lambda _: self._end(),
-            on_error=self._end,
-        )
+        table = self.table.copy()
+
+        def task(cancel: Cancel) -> Generator[SearchEvent, None, None]:
+            if table.search:
+                return run_search(engine, table, cancel, known)
+            return run_sweep(engine, table.sweep, cancel, table.remaining(), known)
+
+        self._job.start("model", task, on_events=self._take, on_result=self._end, on_error=self._end)
         self._pace, self.results.leaderboard.began = Pace(), time.monotonic()
         self._take([])
 
@@ -157,7 +147,7 @@ class ComparePage(DocumentPage):
         self._show_table(table)
         if table and not table.is_complete:
             self._offer_to_carry_on(table)
-        elif table and not self.workbench.options.amounts_to(options := _generation_options(table.sweep)):
+        elif table and not self.workbench.options.amounts_to(options := table.sweep.generation_options):
             self.banner.show_notice(
                 "This ran with other options than the panel has now.",
                 "Put them in the panel",
@@ -171,22 +161,25 @@ class ComparePage(DocumentPage):
         self.results.show_setup()
         self.form.open_file(Path(event.mimeData().urls()[0].toLocalFile()))
 
-    def _with_sweep(self, then: Callable[[LoadedModel, Sweep], object], budget_s: float = 0) -> None:
-        loaded = self.workbench.models.loaded
-        if loaded is None:
+    def _has_model(self) -> bool:
+        if not self.workbench.models.upcoming:
             self.show_error(UsageError("No model is loaded yet."))
-        elif not self.is_running:
-            self.form.cases.sheet.finish_editing()
-            plan = self.form.planner(budget_s)
-            self.banner.hide()
+        return bool(self.workbench.models.upcoming)
 
-            def make(_: object) -> Sweep:
-                sweep = plan()
-                if budget_s:
-                    split(sweep)  # Refuses too few cases.
-                return sweep
+    def _with_sweep(self, then: Callable[[LoadedModel, Sweep], object], budget_s: float = 0) -> None:
+        """It waits for a model that is on its way."""
+        models = self.workbench.models
+        if self.is_running or not self._has_model():
+            return
+        self.form.cases.sheet.finish_editing()
+        plan, loaded = self.form.planner(budget_s), None if models.wanted else models.loaded
 
-            self._job.start("light", make, on_result=lambda sweep: then(loaded, sweep))
+        def make(_: object) -> tuple[LoadedModel, Sweep]:
+            model = loaded or models.engine.ready()[0]
+            return model, plan(model)
+
+        self.banner.hide()
+        self._job.start("light" if loaded else "model", make, on_result=lambda made: then(*made))
 
     def _preview(self) -> None:
         def show(loaded: LoadedModel, sweep: Sweep) -> None:
@@ -201,22 +194,31 @@ class ComparePage(DocumentPage):
 
         plan = self.form.planner()
         self._planning.start(
-            "light", lambda _: plan(), on_result=show, on_error=lambda error: show(None, error)
+            "light", lambda _: plan(None), on_result=show, on_error=lambda error: show(None, error)
         )
 
     def _begin_search(self, sweep: Sweep, axes: list[Axis]) -> None:
         self._job.start("light", lambda _: as_search(sweep, axes), on_result=self._begin)
 
     def _begin(self, sweep: Sweep) -> None:
-        if self.table:  # The earlier sweep stays in history as it ran, and the form moves on.
+        earlier, id = self.table, self.document.id
+        if earlier:  # It stays in history as it ran, and the form moves on.
             self._keeps_form = True
-            self.touch(cases_part(None))
+            self.touch(CASES_AS_RUN)
             self.open()
             self._keeps_form = False
         self._show_table(Table(sweep))
         self.touch(cases_part(self.form.cases.table), *stored.case_parts(sweep))
         self.save()
-        self.carry_on()
+        if earlier is None:
+            self.carry_on()
+            return
+
+        def read(_: object) -> dict[Cell, Run]:
+            with History() as history:
+                return reusable_runs(sweep, earlier, history.read(id).runs)
+
+        self._job.start("disk", read, on_result=self.carry_on, on_error=lambda _: self.carry_on())
 
     def _take(self, events: list[SearchEvent]) -> None:
         table, cells = self.table, self.results.grid.cells
@@ -282,12 +284,12 @@ class ComparePage(DocumentPage):
             self.form.use_prompt(preset.system, preset.template, preset.chat)
 
     def _try_temperatures(self) -> None:
-        self._try(_TEMPERATURES)
+        self._try(examples.TEMPERATURES)
         self.run()
 
     def _try_tickets(self) -> None:
-        self._try(_TICKETS)
-        self.form.open_file(Path(str(files("wordlathe_resources") / "examples" / "tickets.csv")))
+        self._try(examples.TICKETS)
+        self.form.open_file(examples.TICKETS_FILE)
 
     def _try(self, example: Draft) -> None:
         self.open()  # Whatever was typed stays in history.
@@ -297,8 +299,3 @@ class ComparePage(DocumentPage):
         is_on_setup = self.results.is_on_setup
         self.setFocusProxy(self.form if is_on_setup else self.results.tabs)
         self.toolbar.show_state(running=self.is_running, on_setup=is_on_setup)
-
-
-def _generation_options(sweep: Sweep) -> dict[str, Any]:
-    loading = {option.name for option in LOAD_OPTIONS}
-    return {name: value for name, value in sweep.options.items() if name not in loading}
