@@ -9,6 +9,7 @@ from wordlathe_engine.comparison.sweep import Cell, Sweep
 from wordlathe_engine.comparison.table import Result, SearchState, Table
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.history.records import Contents, Part, title_from
+from wordlathe_engine.options import validate
 from wordlathe_engine.text.prompt_template import fill
 
 _NAME = "This comparison"
@@ -76,9 +77,11 @@ def table_from(contents: Contents) -> Table | None:
 
 def _check_ranges(table: Table) -> None:
     sweep, search = table.sweep, table.search or SearchState()
-    for name, values in ((axis.name, axis.values) for axis in sweep.axes):
-        if name in (MODEL, PRESET, SYSTEM, TEMPLATE, FORMAT):
-            records.convert(values, list[str | None], _NAME)
+    for axis in sweep.axes:
+        if axis.name in (MODEL, PRESET, SYSTEM, TEMPLATE, FORMAT):
+            records.convert(axis.values, list[str | None], _NAME)
+    for options in (sweep.options, *(setting.options | setting.loading for setting in sweep.settings)):
+        validate(options)
     cells = [*table.results, *filter(None, (result.same_as for result in table.results.values()))]
     named = (
         (
