@@ -33,11 +33,15 @@ class Accelerators:
         if len(text) > _LONGEST_LABEL or not ("&" in text or "_" in text):
             return None
         prose = without_marks(text, find_marks(text, "gettext"))
-        signs = [match.start() for pattern in (_AMPERSAND, _UNDERSCORE) for match in pattern.finditer(prose)]
-        if not signs and text.count("_") == 1 and (word := _SPLIT_WORD.search(text)):
-            joined = word[1] + word[2]
-            is_label = self._are_common and text[0].isupper() and not text.endswith((".", "\n"))
-            if joined.istitle() or (joined.islower() and (is_label or joined in self._words)):
+        # In a sentence that starts in lower case, `_build` is a name.
+        is_capitalised = text.lstrip("_")[:1].isupper()
+        patterns = (_AMPERSAND, _UNDERSCORE) if is_capitalised or self._are_common else (_AMPERSAND,)
+        signs = [match.start() for pattern in patterns for match in pattern.finditer(prose)]
+        if not signs and is_capitalised and text.count("_") == 1 and (word := _SPLIT_WORD.search(text)):
+            joined, is_label = word[1] + word[2], not text.endswith((".", "\n")) and "%" not in text
+            if joined.istitle() or (
+                joined.islower() and is_label and (self._are_common or joined in self._words)
+            ):
                 signs = [word.end(1)]
         return signs[0] if len(signs) == 1 else None
 
@@ -72,7 +76,8 @@ class Message:
         wrapped = [
             each and self._wrap(each, *span) for each, span in zip(translations, self.spans, strict=True)
         ]
-        text = splice(self.text, self.spans, wrapped)
+        if (text := splice(self.text, self.spans, wrapped)) == self.text:
+            return self.original
         if self.accelerator.startswith("&") or self.original.count("&&") > self.text.count("&&"):
             text = text.replace(" & ", " && ")
         return self._with_accelerator(text) if self.accelerator else text
@@ -98,7 +103,8 @@ class Message:
         if len(pattern.findall(text)) > len(pattern.findall(self.text)):
             return text  # The translator chose one.
         prose = without_marks(text, find_marks(text, "gettext"))
-        found = re.search(re.escape(letter), prose, re.IGNORECASE) or re.search(r"[^\W\d_]", prose)
+        places = (rf"\b{re.escape(letter)}", re.escape(letter), r"[^\W\d_]")
+        found = next(filter(None, (re.search(each, prose, re.IGNORECASE) for each in places)), None)
         if found and found[0] < "\u0e00":  # Scripts from Thai on are not typed a letter at a time.
             return text[: found.start()] + sign + text[found.start() :]
         label = text.rstrip(".…:： ")

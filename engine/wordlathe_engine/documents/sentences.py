@@ -19,6 +19,8 @@ def sentence_spans(text: str, syntax: Syntax, language: str) -> list[tuple[int, 
         while gap_start and plain[gap_start - 1].isspace():
             gap_start -= 1
         spaces = [at for at in range(gap_start, end) if text[at].isspace() and at not in uncuttable]
+        if not spaces and text[end - 1] == ".":  # As in %s.%s
+            continue
         if (cut := spaces[-1] if spaces else end) not in uncuttable and cut > cuts[-1]:
             cuts.append(cut)
     return [

@@ -24,6 +24,9 @@ from wordlathe_engine.translation.steering import UNSAMPLED, follows, with_rende
 # "inserted": so too, but the model did not choose the term's ending or the words around it.
 Method: TypeAlias = Literal["whole", "pieces", "copied", "steered", "inserted"]
 _BEAMS = 5
+_LIMITS = ("length", "context")
+_INNER_DOT = re.compile(r"[^\W\d]\. [a-z\d]")
+_CUT_AT_A_DOT = 0.7
 _EDGES = re.compile(r"([\s,.:;!?)]*)(.*?)(\s*)", re.DOTALL)
 
 
@@ -78,12 +81,24 @@ class Batch:
         again = broken()
         for at, draft in zip(again, (yield from self._in_pieces([masks[at] for at in again])), strict=True):
             drafts[at] = draft
+        yield from self._past_abbreviations(masks, drafts)
         if self._glossary:
             yield from self._steer(self._glossary, masks, drafts)
 
         inner = list(dict.fromkeys(kept.inner for mask in masks for kept in mask.kept.values() if kept.inner))
         inners = dict(zip(inner, (yield from self.translate(inner)), strict=True)) if inner else {}
         return [self._finish(mask, draft, inners) for mask, draft in zip(masks, drafts, strict=True)]
+
+    def _past_abbreviations(self, masks: list[Masked], drafts: list[_Draft]) -> Waiting[None]:
+        """A model may take an abbreviation's dot for the end. It is then made to write on."""
+        for at, mask in enumerate(masks):
+            written = drafts[at].outputs
+            is_short = len(written) == 1 and len(drafts[at].texts[0]) < _CUT_AT_A_DOT * len(mask.text)
+            if is_short and written[0].stop_reason not in _LIMITS and _INNER_DOT.search(mask.text):
+                least = min(len(written[0].ids) + 2, self._decoder.values["max_length"])
+                (longer,) = yield from self._decode([mask.text], {"min_length": least})
+                if mask.is_intact(longer.texts[0]):
+                    drafts[at] = longer
 
     def _steer(self, glossary: Glossary, masks: list[Masked], drafts: list[_Draft]) -> Waiting[None]:
         """A sentence that has its terms is left alone. The others get ever firmer means, until one works."""
@@ -156,7 +171,7 @@ class Batch:
         return Translation(
             mask.restore(best, texts),
             round(self._decoder.confidence(draft.outputs), 3),
-            any(output.stop_reason in ("length", "context") for output in draft.outputs)
+            any(output.stop_reason in _LIMITS for output in draft.outputs)
             or any(each.was_cut_short for each in own),
             draft.method if mask.has_words or own or draft.method == "inserted" else "copied",
             tuple(mask.restore(other, texts) for other in others if mask.is_intact(other)),

@@ -14,7 +14,7 @@ from wordlathe_engine.translation.masking import POSITIONAL
 
 LOW_CONFIDENCE = 0.5
 _SHORTEST_SHARE = 0.5
-_SHORTEST_JUDGED = 40
+_SHORTEST_JUDGED = 25
 _NUMBER = re.compile(r"\d+(?:[.,'’ \xa0\u202f]\d{3}(?!\d))*")
 _WORD = re.compile(r"[^\W\d_]{4}|[^\W\d_A-Z]{2}")
 _LOOP = re.compile(r"(\w.{0,60}?)\1{3}|(\w.{11,120}?)\2{2}")

@@ -77,6 +77,8 @@ class Masked:
     def restore(self, output: str, inners: Mapping[str, str]) -> str:
         def original(match: re.Match[str]) -> str:
             before, name, after = match.groups()
+            if re.match(r"[.,](?!\S)", match.string[match.end() : match.end() + 2]):
+                after = ""
             if name in self.brackets:
                 return before + self.brackets[name] if name in "[(" else self.brackets[name] + after
             if kept := self.kept.get(name):

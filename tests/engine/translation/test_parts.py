@@ -63,6 +63,7 @@ def test_positional_placeholders_may_not_swap(tokenizer):
     ("source", "machine", "kinds"),
     [
         ("It costs 1,500.25 at 09:30.", Translation("Es kostet 1 500,25 um 9.30 Uhr."), []),
+        ("Invalid URL.", Translation("Invalid URL."), ["unchanged"]),
         ("It costs 15 euros.", Translation("Es kostet 150 Euro."), ["number"]),
         ("Hello {name}.", Translation("Hallo Name."), ["placeholder"]),
         ("Copy %s to %d.", Translation("Nach %d %s kopieren."), ["placeholder"]),
@@ -169,3 +170,14 @@ def test_every_sentence_is_in_one_batch(count):
     batches = plan_batches(sentences, 10_000, 2)
     assert sorted(each for batch in batches for each in batch) == sorted(sentences)
     assert max(sum(map(len, batch)) for batch in batches) < 15_000
+
+
+def test_terms_are_found_in_any_case_and_number_but_names_only_as_written():
+    glossary = Glossary(parse_terms("Printer = Drucker\nlibrary = Bibliothek\nIT = EDV\nWord = Word"), "en")
+    text = "The printers and Libraries of IT; it is a word for sprinters in Word."
+    assert [text[use.start : use.end] for use in glossary.uses(text)] == [
+        "printers",
+        "Libraries",
+        "IT",
+        "Word",
+    ]

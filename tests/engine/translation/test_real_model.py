@@ -11,6 +11,7 @@ from wordlathe_engine.translation.advice import recommend
 from wordlathe_engine.translation.assistant import Assistant
 from wordlathe_engine.translation.conventions import PairUnavailable, choose_direction, read_convention
 from wordlathe_engine.translation.decoding import Decoder
+from wordlathe_engine.translation.glossary import Glossary, Term
 from wordlathe_engine.translation.masking import Masked
 from wordlathe_engine.translation.translate import translate
 
@@ -127,3 +128,28 @@ def test_other_beams_and_attention(t5):
     assert len(set(beams)) == len(beams) > 2
     for word, origin in (("Autos", "cars"), ("Mann", "man")):
         assert [SENTENCE[a:b] for a, b in helper.attended(beams[0], beams[0].index(word))] == [origin]
+
+
+def test_capitals_raised_figures_and_abbreviations(t5):
+    soup, shouted, beads, water, boxes = run(
+        t5,
+        [
+            "Lentil soup with fresh bread",
+            "LENTIL SOUP WITH FRESH BREAD",
+            "Add 10³ beads.",
+            "It is H₂O on 20 m².",
+            "We need approx. ten boxes for the move.",
+        ],
+    )
+    assert shouted.text == soup.text.upper() and "BROT" in shouted.text
+    assert "10³" in beads.text and "H₂O" in water.text and "20 m²" in water.text
+    assert "Umzug" in boxes.text
+
+
+def test_the_glossary_steers_only_where_it_must(t5):
+    glossary = Glossary([Term("module", ("Baustein",)), Term("house", ("Haus",))], "en")
+    sentences = ["The module must be imported first.", "The houses are old."]
+    batches = translate(*t5.ready(), sentences, "text", direction(t5), {}, Cancel(), glossary)
+    steered, left = (each for batch in batches for each in batch.translations.values())
+    assert steered.text.startswith("Der Baustein muss") and steered.method == "steered"
+    assert (left.text, left.method) == (run(t5, sentences[1:])[0].text, "whole") and "Häuser" in left.text

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabBar
 
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit
@@ -82,6 +83,7 @@ class InspectPage(DocumentPage):
         self._typing.timeout.connect(lambda: self.view.refresh())
         self.switch.setCurrentIndex(workbench.layout.get("inspect_view", 0))
         self.switch.currentChanged.connect(self._show_view)
+        workbench.models.changed.connect(self._follow_model)
         self._show_view()
 
     @property
@@ -130,6 +132,14 @@ class InspectPage(DocumentPage):
         self.tokens.trial.show_parts(
             [parts[id] for id in contents.document.state.get("trial", ()) if id in parts]
         )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow_model()
+
+    def _follow_model(self) -> None:
+        if self.isVisible() and not self.workbench.models.wanted:
+            for view in self._views.values():
+                view.follow_model()
 
     def _fields(self) -> dict[str, TextEdit]:
         return {"context": self.score.context, "text": self.editor, "candidates": self.score.candidates}

@@ -17,6 +17,7 @@ from wordlathe_engine.text.phrase_lists import read_phrases
 _FIRST_NAME = "My phrases"
 _FILES = "Phrase lists (*.txt *.csv *.tsv);;All files (*)"
 _TYPING_MS = 250
+_CHARACTERS_AT_ONCE = 60_000
 
 
 class PhraseLists(QWidget):
@@ -29,8 +30,10 @@ class PhraseLists(QWidget):
         self._store = Settings("phrase-lists", page.workbench.bridge)
         if self._store.problem:
             page.show_error(self._store.problem)
-        stored = self._store.get("lists", dict[str, object]())
-        self._lists = {name: text for name, text in stored.items() if isinstance(text, str)}
+        self._lists = self._stored()
+        self._unshown = ""
+        self._filling = QTimer(self, singleShot=True, interval=0)
+        self._filling.timeout.connect(self._fill_some)
         self._name = ""
         self.names = named(QComboBox(minimumContentsLength=8), "Phrase list")
         self.names.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -54,6 +57,7 @@ class PhraseLists(QWidget):
         self.editor.textChanged.connect(self._typing.start)
         self.editor.refused.connect(page.show_error)
         self._typing.timeout.connect(self._keep_typed)
+        self._store.changed_elsewhere.connect(self._follow_other_window)
 
     @property
     def text(self) -> str:
@@ -103,12 +107,40 @@ class PhraseLists(QWidget):
         self._keep_if_typing()
         self._lists = self._lists or {_FIRST_NAME: ""}
         self._name = name if name in self._lists else next(iter(self._lists))
+        self._list_names()
+        self.editor.setPlainText("")
+        self._unshown = self._lists[self._name]
+        self._fill_some()
+        self._keep()
+
+    def _fill_some(self) -> None:
+        """A long list reaches the editor in parts, and can be changed once it is all there."""
+        part, self._unshown = self._unshown[:_CHARACTERS_AT_ONCE], self._unshown[_CHARACTERS_AT_ONCE:]
+        self.editor.setUndoRedoEnabled(False)
+        position = self.editor.verticalScrollBar().value()
+        self.editor.append_text(part)
+        self.editor.verticalScrollBar().setValue(position)
+        self.editor.setUndoRedoEnabled(True)
+        self.editor.set_read_only(bool(self._unshown))
+        self._typing.stop()
+        self._filling.start() if self._unshown else self._filling.stop()
+
+    def _stored(self) -> dict[str, str]:
+        stored = self._store.get("lists", dict[str, object]())
+        return {name: text for name, text in stored.items() if isinstance(text, str)}
+
+    def _follow_other_window(self) -> None:
+        self._keep_if_typing()
+        own, self._lists = self._lists[self._name], self._stored()
+        if self._lists.get(self._name) != own:
+            self._show(self._name)
+        else:
+            self._list_names()
+
+    def _list_names(self) -> None:
         self.names.clear()
         self.names.addItems(list(self._lists))
         self.names.setCurrentIndex(list(self._lists).index(self._name))
-        self.editor.setPlainText(self._lists[self._name])
-        self._typing.stop()
-        self._keep()
 
     def _keep_if_typing(self) -> None:
         if self._typing.isActive():

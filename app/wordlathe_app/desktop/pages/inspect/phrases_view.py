@@ -60,7 +60,6 @@ class PhrasesView(View):
         self.tree.stepped.connect(lambda step: self._draw(self._sentence + step))
         self._grouping.changed.connect(self._show_state)
         pane.opened.connect(self._rematch)
-        self.workbench.models.changed.connect(self._follow_model)
         self._show_state()
 
     def refresh(self) -> None:
@@ -92,7 +91,7 @@ class PhrasesView(View):
         self._grouping.stop()
         self._pane.stop()
 
-    def _follow_model(self) -> None:
+    def follow_model(self) -> None:
         if self.is_shown:
             self._pane.follow_model()
 

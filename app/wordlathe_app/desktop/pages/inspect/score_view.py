@@ -8,7 +8,7 @@ from PySide6.QtGui import QTextCharFormat
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit, Marks, tinted
 from wordlathe_app.desktop.pages.inspect.table import Table
 from wordlathe_app.desktop.pages.inspect.task import Task
-from wordlathe_app.desktop.pages.inspect.view import View
+from wordlathe_app.desktop.pages.inspect.view import View, is_same_model
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
@@ -75,7 +75,6 @@ class ScoreView(View):
         for task in (self._scoring, self._ranking):
             task.changed.connect(self._show_state)
         self._loaded = self.workbench.models.loaded
-        self.workbench.models.changed.connect(self._follow_model)
         self._show_state()
 
     def go(self) -> None:
@@ -122,9 +121,9 @@ class ScoreView(View):
         self.forget()
         self._forget_ranking()
 
-    def _follow_model(self) -> None:
+    def follow_model(self) -> None:
         loaded = self.workbench.models.loaded
-        if self._loaded and loaded is not self._loaded:
+        if self._loaded and not (loaded and is_same_model(loaded, self._loaded)):
             self._forget_all()
         self._loaded = loaded
         self._show_state()

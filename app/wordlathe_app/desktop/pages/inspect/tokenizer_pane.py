@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu
 from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit, Marks, tinted
 from wordlathe_app.desktop.pages.inspect.task import Task
+from wordlathe_app.desktop.pages.inspect.view import is_same_model
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.theme import colour
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, button, column, frame, label, literal, row
@@ -57,7 +58,8 @@ class TokenizerPane(QObject):
 
     def follow_model(self) -> None:
         """Open the loaded model's tokenizer, if that is the one wanted and it is not open yet."""
-        if self.follows_model and (loaded := self._models.loaded) and loaded is not self._followed:
+        loaded, before = self._models.loaded, self._followed
+        if self.follows_model and loaded and not (before and is_same_model(loaded, before)):
             self._followed = loaded
             self._opening.start(lambda _: model_lexicon(loaded.model, loaded.text), self._show_lexicon)
 

@@ -69,7 +69,6 @@ class TokensView(View):
             pane.opened.connect(partial(self._follow_lexicon, pane))
             pane.tokenized.connect(partial(self._show_tokens, pane))
             pane.editor.pointed.connect(partial(self._point, pane))
-        self.workbench.models.changed.connect(self._follow_model)
         self._show_state()
 
     def set_shown(self, is_shown: bool) -> None:
@@ -121,7 +120,7 @@ class TokensView(View):
             self.details.show_pane(self.first)
         self._show_state()
 
-    def _follow_model(self) -> None:
+    def follow_model(self) -> None:
         if self.is_shown:
             self.first.follow_model()
             self.second.follow_model()

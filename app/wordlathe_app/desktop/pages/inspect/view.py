@@ -5,6 +5,12 @@ from PySide6.QtWidgets import QWidget
 
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit
 from wordlathe_app.desktop.pages.page import DocumentPage
+from wordlathe_engine.tasks.loaded_model import LoadedModel
+
+
+def is_same_model(one: LoadedModel, other: LoadedModel) -> bool:
+    """It is loaded anew after a visit to a page that uses another."""
+    return (one.model, one.compute_type) == (other.model, other.compute_type)
 
 
 class View(QObject):
@@ -25,6 +31,9 @@ class View(QObject):
 
     def refresh(self) -> None:
         """It has come into view, or the user has paused in typing."""
+
+    def follow_model(self) -> None:
+        """The page is in view, and its model may be another."""
 
     def forget(self) -> None:
         """The text has changed, so results and work in progress are out of date."""

@@ -89,6 +89,7 @@ class TranslatePage(DocumentPage):
         translating.noticed.connect(self._notify)
         translating.failed.connect(self.show_error)
         workbench.options.edited.connect(self._redo)
+        workbench.models.changed.connect(self._read_model)
         translating.read_model()
         self._settle_languages()
 
@@ -206,8 +207,14 @@ class TranslatePage(DocumentPage):
             self.take_text(event.mimeData().text())
 
     def showEvent(self, event: QShowEvent) -> None:
+        self._read_model()
         if self._waits_to_be_seen:
             self._redo()
+
+    def _read_model(self) -> None:
+        """Another page's model is none of this one's business."""
+        if self.isVisible() and not self.workbench.models.wanted:
+            self.translating.read_model()
 
     def _show_file(self, sheet: Worksheet, notices: list[str], is_reread: bool) -> None:
         if is_reread:  # In another encoding. Corrections follow their sentences.
@@ -291,7 +298,10 @@ class TranslatePage(DocumentPage):
         """After a change of model or options. A long document waits for the user to ask."""
         self._waits_to_be_seen = not self.isVisible()
         is_short = self.translating.due <= _REDONE_UNASKED or not self.sheet.machine
-        if self.isVisible() and is_short and not self.workbench.options.review.conflicts:
+        is_settled = (
+            self.translating.loaded is self.workbench.models.loaded and not self.workbench.models.wanted
+        )
+        if self.isVisible() and is_settled and is_short and not self.workbench.options.review.conflicts:
             self._translate()
         self.view.show_state()
 

@@ -42,8 +42,8 @@ class ReviewBar(QWidget):
         self.replacement.returnPressed.connect(self.replace_all.click)
         for signal in (self._typing.timeout, self.filter.currentIndexChanged, self.match_case.toggled):
             signal.connect(lambda *_: self.apply())
-        for signal in (rows.counted, rows.checked):
-            signal.connect(self._show_state)
+        for signal in (rows.counted, rows.checked, self.search.textChanged):
+            signal.connect(lambda *_: self._show_state())
         self._show_state()
 
     @property

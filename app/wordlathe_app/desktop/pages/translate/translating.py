@@ -45,7 +45,6 @@ class Translating(QObject):
         self._is_asked_again = False
         self._job.failed.connect(self.failed)
         self._job.changed.connect(self._follow_job)
-        workbench.models.changed.connect(self.read_model)
 
     @property
     def is_running(self) -> bool:
