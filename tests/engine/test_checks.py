@@ -70,6 +70,7 @@ def test_what_could_not_be_run_or_checked_is_refused(changes, message):
     [
         "Ticket,Team\nWhy?,question\nIt broke.,bug\n",
         "Support tickets\nExported in May\n\nticket;team\nWhy?;question\n;\nIt broke.;bug\n",
+        "Tickets, May\nticket\tteam\nWhy?\tquestion\nIt broke.\tbug\n",
     ],
 )
 def test_a_header_of_unknown_names_is_found_although_a_label_is_a_known_one(tmp_path, text):
@@ -77,6 +78,16 @@ def test_a_header_of_unknown_names_is_found_although_a_label_is_a_known_one(tmp_
     table = read_case_table(path)
     assert (table.columns, table.rows) == (["ticket", "team"], [["Why?", "question"], ["It broke.", "bug"]])
     assert (table.likely_references(), table.likely_input(["team"])) == (["team"], "ticket")
+
+
+def test_a_comma_in_a_case_does_not_make_it_the_header(tmp_path):
+    (path := tmp_path / "a.csv").write_text(
+        "ticket;team\nIt broke;bug\nWell, no;bug\nOh, dear;bug\nWhy;sales\n"
+    )
+    assert len(read_case_table(path).rows) == 4
+    path.write_text("ticket\nIt broke\nWell, no\nWhy\n")
+    with pytest.raises(UsageError, match="line 3: it has more cells"):
+        read_case_table(path)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from wordlathe_engine.text.prompt_template import fill, name_key, places
 MAX_FILE_BYTES = 16_000_000
 PROMPT_NAMES = ("prompt", "prompts", "input", "source", "question", "text")
 REFERENCE_NAMES = ("reference", "references", "answer", "target", "expected", "output", "label")
+_TITLE_LINES = 4
 _HEADING = re.compile(r"(?![\d.,-]+$).{0,40}(?<![.!])")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
@@ -62,11 +64,14 @@ class CaseTable:
         return [found] if found and len(self.columns) > 1 else []
 
     def likely_references(self) -> list[str]:
-        """A guess, for where the user sees it: of two columns, the second."""
-        is_pair = len(self.columns) == 2 and self.find(PROMPT_NAMES) != self.columns[1]
-        return self.usual_references() or self.columns[1:] * (
-            is_pair and self.likely_input([]) == self.columns[0]
-        )
+        """A guess, for where the user sees it: the column besides the input, or the last one of labels."""
+        others = [name for name in self.columns if name not in (self.likely_input([]), "id")]
+        repeating = [
+            name
+            for at, name in enumerate(self.columns)
+            if name in others and 1 < len({row[at] for row in self.rows}) <= len(self.rows) / 2
+        ]
+        return self.usual_references() or (others if len(others) == 1 else repeating[-1:])
 
     def likely_input(self, references: Sequence[str]) -> str:
         """The column that is named like a prompt, or else the one with the most text."""
@@ -165,16 +170,36 @@ def _with_header(text: str, name: str, wanted: Sequence[str], usual: str) -> tab
         keys = set(map(name_key, cells))
         return bool(keys & certain) or len(keys & known) > 1
 
-    def looks_like_headings(cells: list[str]) -> bool:
-        return sum(map(bool, cells)) > 1 and all(map(_HEADING.fullmatch, cells))
-
-    for is_header in (is_unmistakable, names_a_column, looks_like_headings):
+    for is_header in (is_unmistakable, names_a_column):
         table = tables.parse_table(
             text, name, is_header, needs_header=is_header is is_unmistakable, usual=usual
         )
         if table.header:
             return table
-    return tables.parse_table(text, name, lambda _: True, usual=usual)
+    return _with_unknown_header(text, name, usual)
+
+
+def _with_unknown_header(text: str, name: str, usual: str) -> tables.Table:
+    """The separator is the one that parts most rows as it parts the header. With none, it is one column."""
+
+    def looks_like_headings(cells: list[str]) -> bool:
+        return sum(map(bool, cells)) > 1 and all(map(_HEADING.fullmatch, cells))
+
+    def fitting_rows(table: tables.Table) -> int:
+        return sum(1 < len(row.cells) <= len(table.header) for row in table.rows)
+
+    readings = []
+    for separator in dict.fromkeys(usual + "\t;,|"):
+        with suppress(UsageError):  # Quotes that only close before another separator.
+            table = tables.parse_table(
+                text, name, looks_like_headings, needs_header=False, separators=separator
+            )
+            readings += [table] * (
+                2 * fitting_rows(table) > len(table.rows) + max(0, len(table.above) - _TITLE_LINES)
+            )
+    return max(readings, key=fitting_rows, default=None) or tables.parse_table(
+        text, name, lambda _: True, usual=usual
+    )
 
 
 def _from_table(table: tables.Table) -> CaseTable:
