@@ -11,7 +11,6 @@ _quoted = partial(json.dumps, ensure_ascii=False)
 
 def _python(url: str, key: str, model: str) -> str:
     return f"""from openai import OpenAI
-
 client = OpenAI(
     base_url={_quoted(url)},
     api_key={_quoted(key)},
@@ -26,7 +25,6 @@ print(reply.choices[0].message.content)
 
 def _javascript(url: str, key: str, model: str) -> str:
     return f"""import OpenAI from "openai";
-
 const client = new OpenAI({{
   baseURL: {_quoted(url)},
   apiKey: {_quoted(key)},

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QPlainTextEdit
 from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.pages.server.connection import Connection
 from wordlathe_app.desktop.theme import code_font
-from wordlathe_app.desktop.widgets.basics import L, M, button, column, copy_to_clipboard, named, row
+from wordlathe_app.desktop.widgets.basics import L, M, column, copy_to_clipboard, icon_button, named, row
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_app.server.offers import Offer, list_offers
 from wordlathe_app.server.snippets import SNIPPETS
@@ -31,8 +31,7 @@ class Example(QFrame):
         self.code = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Snippet")
         self.code.setProperty("role", "bare")
         self.code.setFont(code_font())
-        self.code.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        copy = named(button("Copy", self._copy, icon="copy", tip="With the key in it."), "Copy the snippet")
+        copy = icon_button("copy", "Copy the snippet", self._copy)
         choices = row(self.language, self.model, copy, grow=self.model)
         self.setLayout(column(choices, self.code, spacing=M, margins=(L, L, L, M), grow=self.code))
 

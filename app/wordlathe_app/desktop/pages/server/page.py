@@ -24,8 +24,8 @@ class ServerPage(Page):
         self.example = Example(workbench, self.connection)
         self.recent = Recent(workbench)
         cards = row(self.connection, self.example, spacing=M)
-        for card in (self.connection, self.example):
-            cards.setStretchFactor(card, 1)
+        cards.setStretchFactor(self.connection, 4)
+        cards.setStretchFactor(self.example, 5)
         self.setLayout(
             column(self.banner, cards, self.recent, spacing=L, margins=(L, M, L, L), grow=self.recent)
         )

@@ -6,14 +6,14 @@ from PySide6.QtWidgets import QWidget
 
 from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.inspect.table import Table
-from wordlathe_app.desktop.widgets.basics import STRETCH, button, column, label, row
+from wordlathe_app.desktop.widgets.basics import STRETCH, button, column, icon_button, label, row
 from wordlathe_app.desktop.widgets.dialogs import show_text
 from wordlathe_app.desktop.widgets.empty_state import EmptyState
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_app.server.exchange import Exchange
 
 KEPT = 100
-_COLUMNS = {"Time": 80, "Model": 190, "Request": 0, "Reply": 0, "Tokens": 90, "Took": 64, "Status": 90}
+_COLUMNS = {"Time": 80, "Model": 0, "Request": 0, "Reply": 0, "Tokens": 90, "Took": 64, "Status": 90}
 
 
 class Recent(QWidget):
@@ -31,10 +31,10 @@ class Recent(QWidget):
             f"The last {KEPT} will be listed here, in memory only. Open one in the lens to see why each "
             "token was chosen.",
         )
-        self._reading = button("Read…", self._read, icon="file")
+        self._reading = button("Read…", self._read)
         self._lens = button("Open in the lens", self._open_in_lens, icon="lens")
-        self._save = button("Save to history", self._save_to_history, icon="download")
-        self._clear = button("Clear", lambda: self._show([]), icon="trash")
+        self._save = button("Save to history", self._save_to_history)
+        self._clear = icon_button("trash", "Clear the list", lambda: self._show([]))
         tools = row(
             label("Recent requests", "heading"), STRETCH, self._reading, self._lens, self._save, self._clear
         )
