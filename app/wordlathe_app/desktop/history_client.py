@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from wordlathe_app.desktop.bridge import Bridge, Job, ignore
 from wordlathe_engine.errors import WordlatheError
@@ -13,6 +13,7 @@ from wordlathe_engine.history.store import DeletedEntry, History, NotWiped
 from wordlathe_engine.progress import Cancel
 
 T = TypeVar("T")
+_RETRY_MS = 3000
 
 
 class HistoryClient(QObject):
@@ -31,6 +32,8 @@ class HistoryClient(QObject):
         self._newest: tuple[str, str] | None = None
         self._unsaved: dict[str, Contents] = {}
         self._gone: set[str] = set()
+        self._retrying = QTimer(self, singleShot=True, interval=_RETRY_MS)
+        self._retrying.timeout.connect(self.retry)
 
     def task(self, action: Callable[[History], T]) -> Callable[[Cancel], T]:
         """For a job in the "disk" lane."""
@@ -49,7 +52,7 @@ class HistoryClient(QObject):
         return self.read(action, done)
 
     def save(self, contents: Contents) -> Job:
-        """Pass only the parts and runs that changed. What cannot be written now goes with the next save."""
+        """Pass only the parts and runs that changed. What cannot be written now is tried again."""
 
         def announce(refused: list[Document]) -> None:
             self._let_go(refused)
@@ -59,7 +62,13 @@ class HistoryClient(QObject):
                 self._newest = newest
                 self.changed.emit()
 
-        return self.read(lambda _: self._write(contents), announce)
+        def fail(error: WordlatheError) -> None:
+            self._retrying.start()
+            self.failed.emit(error)
+
+        return self._bridge.start(
+            Job("disk", lambda _: self._write(contents), on_result=announce, on_error=fail)
+        )
 
     def delete(self, id: str, on_deleted: Callable[[Contents | None], object]) -> None:
         def erase(history: History) -> Contents | None:
@@ -88,8 +97,8 @@ class HistoryClient(QObject):
         self.read(look, self._let_go)
 
     def retry(self) -> None:
-        """Write what could not be written before."""
-        self.change(lambda _: self._write_unsaved(), self._let_go)
+        """Write what could not be written before. That it still cannot is no news."""
+        self.change(lambda _: self._write_unsaved(), self._let_go).on_error = lambda _: self._retrying.start()
 
     def close(self) -> None:
         """Call it once the bridge has closed."""

@@ -1,8 +1,9 @@
 """Small JSON files of things the window remembers."""
 
 from copy import copy
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
+import msgspec
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from wordlathe_app.desktop.bridge import Bridge, Job
@@ -11,6 +12,7 @@ from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.settings_file import Change, SettingsFile, apply, changes_between
 
 T = TypeVar("T")
+_QtInteger = Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)]
 
 
 class Settings(QObject):
@@ -39,8 +41,9 @@ class Settings(QObject):
 
     def get(self, key: str, default: T, kind: Any = None) -> T:
         """`default` stands in for a value that is not of `kind`, which is otherwise the default's type."""
+        kind = kind or (_QtInteger if type(default) is int else type(default))
         try:
-            value: T = records.convert(self._values.get(key), kind or type(default), key)
+            value: T = records.convert(self._values.get(key), kind, key)
         except records.DamagedRecord:
             value = default
         self._seen[key] = copy(value)

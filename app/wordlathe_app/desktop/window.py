@@ -110,11 +110,13 @@ class MainWindow(QMainWindow):
 
     def _restore_layout(self) -> None:
         layout = self.workbench.layout
-        if not self.restoreGeometry(QByteArray.fromHex(layout.get("geometry", "").encode())):
+        if not self.restoreGeometry(QByteArray.fromHex(layout.get("geometry", "").encode("ascii", "ignore"))):
             self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize()))
             if self.size() != _FIRST_SIZE:
                 self.setWindowState(Qt.WindowState.WindowMaximized)
-        if not self._splitter.restoreState(QByteArray.fromHex(layout.get("columns", "").encode())):
+        if not self._splitter.restoreState(
+            QByteArray.fromHex(layout.get("columns", "").encode("ascii", "ignore"))
+        ):
             self._splitter.setSizes([210, 770, 300])
         self.stack.go(layout.get("page", ""))
 

@@ -1,12 +1,16 @@
 """Each value that 0.2.0 stored, spoilt in turn. WORDLATHE_STRESS=20 tries twenty times as many."""
 
 import copy
+import json
 import os
 import random
 import shutil
 from dataclasses import replace
 
+import pytest
+
 from real_models import DATA
+from wordlathe_app.desktop.pages.registry import PAGES
 from wordlathe_engine import WordlatheError
 from wordlathe_engine.history.markdown import to_markdown
 from wordlathe_engine.history.records import Contents, new_id
@@ -60,3 +64,16 @@ def test_no_damaged_entry_crashes_its_page_or_its_export(home, open_window, capf
             if raised or printed:
                 faults[entry.document.kind, path[1:]] = (junk, [each[1] for each in raised], printed[-600:])
     assert not faults, "\n".join(f"{place}: {fault}" for place, fault in faults.items())
+
+
+@pytest.mark.parametrize("junk", [10**30, "\ud800", [[]], {"a": [], "en de": 1, "chat": 1}], ids=ascii)
+def test_no_damaged_setting_stops_a_page(junk, home, open_window, capfd, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    home.mkdir()
+    newer = ["text_size", "page_models", "open_groups", "models_folder", "translate_from", "translate_to"]
+    for name in ("window.json", "preferences.json", "phrase-lists.json"):
+        keys = [*json.loads((DATA / "released" / "0.2.0" / name).read_bytes()), *newer]
+        (home / name).write_text(json.dumps(dict.fromkeys(keys, junk)))
+    app = open_window()
+    assert [app.go(entry.key).isEnabled() for entry in PAGES] == [True] * len(PAGES)
+    assert "Traceback" not in capfd.readouterr().err

@@ -10,8 +10,18 @@ import time
 
 import psutil
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QApplication, QPlainTextEdit, QSlider
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QApplication,
+    QComboBox,
+    QHeaderView,
+    QLineEdit,
+    QPlainTextEdit,
+    QSlider,
+    QTabBar,
+)
 
 from real_models import FLOAT32, GREEDY, INT8, SMOL, T5
 from wordlathe_app.desktop.pages.page import DocumentPage
@@ -41,22 +51,23 @@ class Walker:
     def visible(self, kind, within):
         return [each for each in within.findChildren(kind) if each.isVisible() and each.isEnabled()]
 
+    def on_page(self, kind):
+        return [] if self.window.stack.key in LEFT_ALONE else self.visible(kind, self.window.stack.page)
+
     def click(self):
         buttons = [
             button
-            for button in self.visible(QAbstractButton, self.window.stack.page)
+            for button in self.on_page(QAbstractButton)
             if not (
                 getattr(button, "menu", lambda: None)()
                 or button.accessibleName().startswith(("Get", "Download"))
             )
         ]
-        if buttons and self.window.stack.key not in LEFT_ALONE:
+        if buttons:
             self.draw.choice(buttons).click()
 
     def type(self):
-        fields = [
-            each for each in self.visible(QPlainTextEdit, self.window.stack.page) if not each.isReadOnly()
-        ]
+        fields = [each for each in self.on_page(QPlainTextEdit) if not each.isReadOnly()]
         if fields:
             (field := self.draw.choice(fields)).setFocus()
             field.insertPlainText(self.draw.choice(TEXTS))
@@ -65,6 +76,29 @@ class Walker:
         self.type()
         if self.window.stack.key not in LEFT_ALONE:
             self.app.press(Qt.Key.Key_Return, Qt.KeyboardModifier.ControlModifier)
+
+    def fill_in(self):
+        if fields := [each for each in self.on_page(QLineEdit) if not each.isReadOnly()]:
+            self.draw.choice(fields).setText(self.draw.choice([*TEXTS, "1, 2", "{prompt}", "3"]))
+
+    def choose(self):
+        if choosers := [each for each in self.on_page(QComboBox) + self.on_page(QTabBar) if each.count()]:
+            chooser = self.draw.choice(choosers)
+            at = self.draw.randrange(chooser.count())
+            if isinstance(chooser, QTabBar):
+                chooser.setCurrentIndex(at)
+            elif "/" not in chooser.itemText(at):  # Not a model, which could be a large one.
+                chooser.setCurrentIndex(at)
+                chooser.activated.emit(at)
+
+    def select(self):
+        if views := [each for each in self.on_page(QAbstractItemView) if not isinstance(each, QHeaderView)]:
+            view = self.draw.choice(views)
+            point = QPoint(self.draw.randrange(300), self.draw.randrange(80))
+            self.app.qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=point)
+
+    def search(self):
+        self.window.sidebar.history.search.setText(self.draw.choice(["", "", "e", "hello", "猫"]))
 
     def key(self):
         self.app.press(self.draw.choice([Qt.Key.Key_Escape, Qt.Key.Key_Left, Qt.Key.Key_Backspace]))
@@ -85,10 +119,12 @@ class Walker:
     def history(self):
         sidebar, listings = self.window.sidebar.history, self.window.sidebar.history.listings
         if listings and self.draw.random() < 0.7:
-            sidebar.list.setCurrentRow(at := self.draw.randrange(len(listings)))
-            sidebar.list.actions()[-1].trigger() if self.draw.random() < 0.3 else sidebar.chosen.emit(
-                listings[at].id, "", []
-            )
+            sidebar.list.setCurrentRow(self.draw.randrange(len(listings)))
+            pin, *_, delete = sidebar.list.actions()
+            if action := self.draw.choice([pin, delete, delete, None, None, None, None]):
+                action.trigger()
+            else:
+                sidebar.list.itemClicked.emit(sidebar.list.currentItem())
         else:
             self.window.stack.new_document()
 
@@ -109,6 +145,10 @@ class Walker:
             "type": 10,
             "send": 16,
             "key": 10,
+            "fill_in": 4,
+            "choose": 6,
+            "select": 6,
+            "search": 2,
             "switch_page": 10,
             "drag": 8,
             "option": 4,
@@ -124,9 +164,10 @@ class Walker:
 
 
 @pytest.mark.timeout(600 * SCALE)
-def test_a_random_walk_breaks_nothing(stocked_home, library, open_window, capfd):
+def test_a_random_walk_breaks_nothing(stocked_home, library, open_window, capfd, monkeypatch):
     for model in (SMOL, T5):
         finish(library.prepare(model))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     kept = set(library.folder.iterdir())
     for seed in range(SCALE):
         app = open_window()
@@ -140,9 +181,9 @@ def test_a_random_walk_breaks_nothing(stocked_home, library, open_window, capfd)
     assert set(library.folder.iterdir()) == kept
 
     app = open_window()
+    page = app.go("write")
     app.load(SMOL, FLOAT32)
     app.workbench.options.adopt(GREEDY | {"max_length": 1})
-    page = app.go("write")
     page.take_text("The capital of France is")
     page.go()
     app.settle()
@@ -243,9 +284,8 @@ def test_a_full_disk_is_reported_and_what_was_unsaved_is_saved_later(app):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, previous)
     assert "has room" in app.window.notices.general.message.text()
-    app.window.close()
     with History() as history:
-        assert len(history.find("disk was full")) == 1
+        app.until(lambda: history.find("disk was full"))
 
 
 def test_a_data_folder_that_cannot_be_written_still_lets_a_model_run(
