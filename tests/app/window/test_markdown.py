@@ -57,6 +57,7 @@ def draw(qtbot):
         r"$\nosuchcommand{x}_1 + y_2$",
         r"\( a_1 + \frac{b_2}{\)",
         r"$\text{猫}_1$ $\phantom{x}y$ $\href{a}{b}$ $x \tag{7}$",
+        "$" + r"\left(" * 30 + "x" + r"\right)" * 30 + "$",
         "$$\na_1\n+ 3x\n- b_1",
         "def f(s):\n    return s",
         "2*3*4 in __init__ and snake_case_name",

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -17,12 +16,13 @@ from wordlathe_app.desktop.pages.chat.composer import Composer
 from wordlathe_app.desktop.pages.chat.drafting import Drafting
 from wordlathe_app.desktop.pages.chat.find_bar import FindBar, occurrences
 from wordlathe_app.desktop.pages.chat.message_view import MessageActions, shown_texts
+from wordlathe_app.desktop.pages.chat.openers import openers
 from wordlathe_app.desktop.pages.chat.setup import Setup
 from wordlathe_app.desktop.pages.chat.transcript import READING_WIDTH, Transcript
 from wordlathe_app.desktop.pages.chat.tray import dropped_files
 from wordlathe_app.desktop.pages.lens_page import LensPage
-from wordlathe_app.desktop.widgets.basics import L, M, button, column, frame, row, scrolling, shortcut
-from wordlathe_app.desktop.widgets.empty_state import EmptyState
+from wordlathe_app.desktop.widgets.basics import L, M, column, frame, row, shortcut
+from wordlathe_app.desktop.widgets.markdown.view import warm_up
 from wordlathe_app.desktop.widgets.run_actions import fill_run_menu, show_prompt
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.attachments.attachment import Attachment
@@ -40,11 +40,6 @@ from wordlathe_engine.tasks.take import Take
 _READ_AFTER_MS = 100
 _LEAST_TRANSCRIPT_HEIGHT = 100
 _WARM_UP_AFTER_MS = 400  # Once the window is on screen.
-_OPENERS = (
-    "Explain why the sky is blue, in two sentences.",
-    "Write a Python function that reverses a string.",
-    "Suggest three names for a small bakery.",
-)
 
 
 class ChatPage(LensPage):
@@ -65,12 +60,8 @@ class ChatPage(LensPage):
         self.chat = self._new_chat(Contents(self.document))
         self.generation = self.chat.generation
         self._drafting = Drafting(self, composer, self.setup, self.chat)
-        openers = column(*(button(text, partial(self._open_with, text)) for text in _OPENERS))
-        empty = EmptyState(
-            "Start a chat", "Ask anything below, drop in a document, or try one of these:", openers
-        )
         self._middle = QStackedWidget()
-        self._middle.addWidget(scrolling(empty))
+        self._middle.addWidget(openers(self._open_with))
         self._middle.addWidget(self.transcript)
         self._middle.setMinimumHeight(_LEAST_TRANSCRIPT_HEIGHT)
         bottom = frame(column(self.background, self.banner, self.lens, self.setup, composer))
@@ -96,9 +87,7 @@ class ChatPage(LensPage):
         composer.failed.connect(self.show_error)
         self._drafting.changed.connect(lambda: self.lookahead.update(read_too=composer.field.hasFocus()))
         self.lookahead.counted.connect(self._mark_left_out)
-        QTimer.singleShot(
-            _WARM_UP_AFTER_MS, self, lambda: workbench.bridge.start(Job("light", _warm_up_markdown))
-        )
+        QTimer.singleShot(_WARM_UP_AFTER_MS, self, lambda: workbench.bridge.start(Job("light", warm_up)))
 
     @property
     def conversation(self) -> Conversation:
@@ -311,12 +300,3 @@ class ChatPage(LensPage):
             lens = self.chat.take(id) if self.lens.is_on and view.part.role != "user" else None
             is_last = id == leaf and (not running or id in self.chat.replies)
             view.show_state((siblings.index(id), len(siblings)), is_last=is_last, is_busy=running, lens=lens)
-
-
-def _warm_up_markdown(_: object) -> None:
-    """Importing these in the middle of the first reply would stall the window."""
-    parsing = import_module("wordlathe_app.desktop.widgets.markdown.parsing")
-    parsing.parse(parsing.Chunk("warm"))
-    list(
-        import_module("wordlathe_app.desktop.widgets.markdown.highlight").coloured("pass", "python", "light")
-    )

@@ -9,7 +9,7 @@ from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.lens_page import LensPage
 from wordlathe_app.desktop.pages.write.files import TextFiles
 from wordlathe_app.desktop.pages.write.live import Live
-from wordlathe_app.desktop.pages.write.passage import Passage, Version
+from wordlathe_app.desktop.pages.write.passage import Passage, Plan, Version
 from wordlathe_app.desktop.pages.write.sheet import Sheet
 from wordlathe_app.desktop.pages.write.toolbar import Toolbar
 from wordlathe_app.desktop.takes import TakeGeneration
@@ -36,19 +36,6 @@ class _State:
     edited: str | None = None
 
 
-@dataclass(frozen=True)
-class _Plan:
-    """What a run is for. Nothing on the page changes until the run has really begun."""
-
-    prompt: str
-    origin: Take
-    into: Version | None = None
-    """The version to write into, rather than a new one."""
-    compare_with: Take | None = None
-    replaced: Version | None = None
-    """The edited text that it writes over, which stays as a version."""
-
-
 class WritePage(LensPage):
     kind = "write"
 
@@ -60,7 +47,7 @@ class WritePage(LensPage):
         self.toolbar = bar = Toolbar(self.lens.toggle)
         self.generation = generation = TakeGeneration(workbench, self)
         self.live = Live(generation, self._run_live)
-        self._plan = _Plan("", Take())
+        self._plan = Plan()
         self._live_version: Version | None = None
         self._seed: int | None = None
         self._is_only_shown = False
@@ -99,22 +86,22 @@ class WritePage(LensPage):
         self.show_state()
 
     def go(self) -> None:
-        self.carry_on() if self._continues_inline() else self._run(_Plan(self.editor.text(), Take()))
+        self.carry_on() if self._continues_inline() else self._run(Plan(self.editor.text()))
 
     def carry_on(self) -> None:
         if current := self._current():
-            self._run(_Plan(self.sheet.passage.prompt, current.take, into=current))
+            self._run(Plan(self.sheet.passage.prompt, current.take, into=current))
         else:
-            self._run(_Plan(self.editor.text(), Take()))
+            self._run(Plan(self.editor.text()))
 
     def regenerate(self) -> None:
         if origin := self._last_origin():
-            self._run(self._plan_from(origin))
+            self._run(self.sheet.plan_from(origin))
 
     def branch(self, take: Take, is_whole: bool) -> None:
-        plan = self._plan_from(take)
+        plan = self.sheet.plan_from(take)
         if is_whole:
-            self._enter(plan)
+            self.touch(*self.sheet.enter(plan, self._continues_inline()))
             self.sheet.passage.versions.append(version := Version(take, take))
             self.touch(self.sheet.passage.part(version))
             self._use(version)
@@ -173,7 +160,7 @@ class WritePage(LensPage):
         shown = [each for each in passage.versions if each.id in (*state.shown, state.edited)]
         self.files.reset()
         self.sheet.reset(text, passage, shown)
-        self.live.is_due, self._plan, self._seed = False, _Plan("", Take()), None
+        self.live.is_due, self._plan, self._seed = False, Plan(), None
         self.settle()
 
     def _continues_inline(self) -> bool:
@@ -184,23 +171,7 @@ class WritePage(LensPage):
         return self.sheet.current if self.sheet.passage.inline == self._continues_inline() else None
 
     def _last_origin(self) -> Take | None:
-        """Where the last run began, unless edits have left nothing of it."""
-        sheet = self.sheet
-        if sheet.edited and self._continues_inline():
-            return sheet.edited.origin
-        if current := self._current():
-            return current.origin
-        is_unedited = sheet.shown and sheet.passage.editor_text(sheet.shown[0].origin) == self.editor.text()
-        return (
-            sheet.shown[0].origin
-            if is_unedited and sheet.passage.inline == self._continues_inline()
-            else None
-        )
-
-    def _plan_from(self, origin: Take) -> _Plan:
-        if edited := self.sheet.edited:
-            return _Plan(edited.prompt, origin, replaced=edited.as_version())
-        return _Plan(self.sheet.passage.prompt, origin)
+        return self.sheet.last_origin(self._continues_inline())
 
     def next_request(self) -> Request:
         current = self._current() if self._continues_inline() else None
@@ -213,7 +184,7 @@ class WritePage(LensPage):
         is_known = (prompt, self.workbench.models.serving) == (passage.prompt, passage.model)
         return replace(request, prompt_ids=passage.prompt_ids) if is_known else request
 
-    def _run(self, plan: _Plan) -> None:
+    def _run(self, plan: Plan) -> None:
         if self.generation.is_running and plan.compare_with is None:
             return
         request = self._request(plan.prompt, plan.origin)
@@ -226,19 +197,9 @@ class WritePage(LensPage):
             self.editor.setFocus()
         self.show_state()
 
-    def _enter(self, plan: _Plan) -> None:
-        """Turn to the passage that `plan` writes in."""
-        sheet, inline = self.sheet, self._continues_inline()
-        if (plan.prompt, inline) != (sheet.passage.prompt, sheet.passage.inline):
-            sheet.passage = Passage(plan.prompt, inline)
-            self.touch(sheet.passage.prompt_part())
-        if plan.replaced:
-            sheet.passage.versions.append(plan.replaced)
-            self.touch(sheet.passage.part(plan.replaced))
-
     def _begin(self, started: Started) -> None:
         plan, sheet = self._plan, self.sheet
-        self._enter(plan)
+        self.touch(*sheet.enter(plan, self._continues_inline()))
         reused = [plan.into] if plan.into and started.results == 1 else []
         versions = reused or [Version() for _ in range(started.results)]
         for version in versions:
@@ -277,7 +238,7 @@ class WritePage(LensPage):
     def _use(self, version: Version) -> None:
         if not self.generation.is_running:
             self.sheet.show_versions([version])
-            self._plan, self._live_version = _Plan("", Take()), None
+            self._plan, self._live_version = Plan(), None
             self.touch()
             self.settle()
 
@@ -296,11 +257,11 @@ class WritePage(LensPage):
         shown = self.sheet.shown[0]
         baseline = shown.take if shown.take.stop_reason else self._plan.compare_with or shown.take
         self._run(
-            _Plan(self.sheet.passage.prompt, origin, shown if shown is self._live_version else None, baseline)
+            Plan(self.sheet.passage.prompt, origin, shown if shown is self._live_version else None, baseline)
         )
 
     def _follow_typing(self) -> None:
-        self._plan, self._is_only_shown = _Plan("", Take()), False
+        self._plan, self._is_only_shown = Plan(), False
         self.touch()
         self.settle()
 

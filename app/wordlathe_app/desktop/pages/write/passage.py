@@ -26,6 +26,19 @@ class Version:
     id: str = field(default_factory=new_id)
 
 
+@dataclass(frozen=True)
+class Plan:
+    """What a run is for. Nothing on the page changes until the run has really begun."""
+
+    prompt: str = ""
+    origin: Take = field(default_factory=Take)
+    into: Version | None = None
+    """The version to write into, rather than a new one."""
+    compare_with: Take | None = None
+    replaced: Version | None = None
+    """The edited text that it writes over, which stays as a version."""
+
+
 @dataclass
 class Passage:
     prompt: str = ""

@@ -5,11 +5,12 @@ from PySide6.QtWidgets import QWidget
 
 from wordlathe_app.desktop.pages.write.edits import Edited
 from wordlathe_app.desktop.pages.write.examples import Examples
-from wordlathe_app.desktop.pages.write.passage import Passage, Version
+from wordlathe_app.desktop.pages.write.passage import Passage, Plan, Version
 from wordlathe_app.desktop.pages.write.results import Results
 from wordlathe_app.desktop.widgets.basics import M, column
 from wordlathe_app.desktop.widgets.lens.overlay import Overlay
 from wordlathe_app.desktop.widgets.text_edit import TextEdit, qt_length
+from wordlathe_engine.history.records import Part
 from wordlathe_engine.tasks.take import Take
 
 
@@ -45,6 +46,31 @@ class Sheet(QWidget):
     @property
     def shown(self) -> list[Version]:
         return [card.version for card in self.results.cards] or ([self.current] if self.current else [])
+
+    def last_origin(self, inline: bool) -> Take | None:
+        """Where the last run began, unless edits have left nothing of it or the kind of model differs."""
+        if inline != self.passage.inline:
+            return None
+        if last := self.edited or self.current:
+            return last.origin
+        origin = self.shown[0].origin if self.shown else None
+        return origin if origin and self.passage.editor_text(origin) == self.editor.text() else None
+
+    def plan_from(self, origin: Take) -> Plan:
+        if self.edited:
+            return Plan(self.edited.prompt, origin, replaced=self.edited.as_version())
+        return Plan(self.passage.prompt, origin)
+
+    def enter(self, plan: Plan, inline: bool) -> list[Part]:
+        """Turn to the passage that `plan` writes in. Returns what is new to history."""
+        parts = []
+        if (plan.prompt, inline) != (self.passage.prompt, self.passage.inline):
+            self.passage = Passage(plan.prompt, inline)
+            parts.append(self.passage.prompt_part())
+        if plan.replaced:
+            self.passage.versions.append(plan.replaced)
+            parts.append(self.passage.part(plan.replaced))
+        return parts
 
     def reset(self, text: str, passage: Passage, shown: list[Version]) -> None:
         self.passage, self.edited = passage, None

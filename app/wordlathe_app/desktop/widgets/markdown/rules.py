@@ -12,7 +12,7 @@ _DISPLAY_OR_CODE = re.compile(r"`[^`]*`|\$\$.*?\$\$|\\\[.*?\\\]|(\$\$|(?<!\\)\\\
 # Not money or a shell variable: "$3 to $5", "US$3", "$HOME/$USER".
 _DOLLARS = re.compile(r"(?<![A-Za-z0-9\\$])\$(?![\s$,.;)])([^$\n`]+)(?<![\s\\/:,=(])\$(?![A-Za-z0-9$])")
 _TEX = re.compile(r"[\\^_=]")
-_WORDS = re.compile(r"[^\W\d]{3,}:?\s+[^\W\d]{2,}|\d\s+[^\W\d]{2,}\s|[^\W\d]{3,}:")
+_WORDS = re.compile(r"[^\W\d]{3}(?::|\s++[^\W\d]{2})|\d\s++[^\W\d]{2,}+\s")
 
 _PLAIN = r"[\w!#$%&'*+,\-./:;=?@~]"
 _ADDRESS = rf"(?:https?://|mailto:)(?:{_PLAIN}|\({_PLAIN}*\))+"

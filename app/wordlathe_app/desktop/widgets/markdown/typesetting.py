@@ -1,16 +1,20 @@
 """TeX formulas as outlines, by ziamath. That is too slow for the main thread, so the results are kept."""
 
 import re
+import sys
 import threading
 import unicodedata
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import count
 from typing import NamedTuple
 
 INK = "#010203"
 EM = 16
-_LONGEST, _DEEPEST, _LARGEST_EMS, _KEPT = 1500, 10, 100, 2000
+_LONGEST, _LARGEST_EMS, _KEPT = 1500, 100, 2000
+_MOST_CALLS = 1_000_000  # About a second.
 _NOT_CONTENT = re.compile(r"\\begin\{array\}\{[^}]*\}|\\(?:begin|end)\{[^}]*\}|\\\\(?:\[\w*\])?|\\[A-Za-z]+")
 _HIDING_OR_DEFINING = re.compile(r"\\(?:tag|[hv]?phantom|[lr]lap|def|let|(?:re)?new[a-z]+|Declare)")
 
@@ -55,12 +59,12 @@ def _typeset(formula: Formula) -> Outline | None:
     from ziamath.zmath import Math
 
     tex = re.sub(r"(?<!\\)%", r"\\%", formula.tex)  # A model means per cent, not a comment.
-    depth = max(accumulate((char == "{") - (char == "}") for char in tex), default=0)
-    if len(tex) > _LONGEST or depth > _DEEPEST or _HIDING_OR_DEFINING.search(tex):
+    if len(tex) > _LONGEST or _HIDING_OR_DEFINING.search(tex):
         return None
     config.svg2 = False  # Qt does not draw symbols.
     try:
-        math = Math.fromlatex(tex, EM, color=INK, inline=not formula.is_display)
+        with _limited():
+            math = Math.fromlatex(tex, EM, color=INK, inline=not formula.is_display)
         drawn, svg = "".join(math.mathml.itertext()), math.svg()
         has_glyphs = all(math.font.glyphindex(char) for char in set(drawn) if char.isprintable())
         _, top, width, height = map(float, svg.partition('viewBox="')[2].partition('"')[0].split())
@@ -69,6 +73,22 @@ def _typeset(formula: Formula) -> Outline | None:
     is_whole = has_glyphs and "\\" not in drawn and _letters(_NOT_CONTENT.sub("", tex)) <= _letters(drawn)
     is_sized = 0 < min(width, height) <= max(width, height) < _LARGEST_EMS * EM
     return Outline(svg, width, -top, height + top) if is_whole and is_sized and drawn.strip() else None
+
+
+@contextmanager
+def _limited() -> Iterator[None]:
+    """ziamath's time doubles with each level of nesting, and nothing else can interrupt a thread."""
+    calls, earlier = count(), sys.gettrace()
+
+    def check(*_: object) -> None:
+        if next(calls) > _MOST_CALLS:
+            raise TimeoutError
+
+    sys.settrace(check)
+    try:
+        yield
+    finally:
+        sys.settrace(earlier)
 
 
 def _letters(text: str) -> Counter[str]:
