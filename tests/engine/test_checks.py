@@ -153,8 +153,8 @@ def test_a_format_has_the_labels_or_the_types_but_no_answer():
         "type": "object",
         "properties": {
             "n": {"type": "number"},
-            "who": {"anyOf": [{"type": "null"}, {"type": "string"}]},
-            "tags": {"type": "array", "items": {}},
+            "who": {"type": ["string", "null"]},
+            "tags": {"type": "array", "items": {"type": "string"}},
         },
         "required": ["n", "who"],
         "additionalProperties": False,

@@ -92,4 +92,4 @@ def test_the_start_comes_first_and_only_useful_changes_are_suggested(smol):
     assert [axis.name for axis in offered] == ["sampling_topk", "chat", "stop"]
     search = as_search(sweep, offered)
     assert (search.settings[0].options, search.settings[0].chat, search.label(0)) == ({}, False, "The start")
-    assert search.label(len(search.settings) - 2) == "Top-p 0.5 · Top-k 1 · As chat on"
+    assert search.label(len(search.settings) - 2) == "Top-p 0.5 · Top-k 1 · As chat"

@@ -38,6 +38,8 @@ class Lead:
 
     @property
     def evidence(self) -> str:
+        if not (self.wins or self.losses):
+            return "passes the same cases"
         return (
             f"wins {self.wins}, loses {self.losses}, p {'< 0.001' if self.p < 0.001 else f'= {self.p:.2g}'}"
         )

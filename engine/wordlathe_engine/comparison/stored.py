@@ -1,10 +1,11 @@
 """How history holds a sweep: its definition in the document's state, and a part for each case and cell."""
 
+import re
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from wordlathe_engine import records
-from wordlathe_engine.comparison.axes import FORMAT, MODEL, PRESET, SYSTEM, TEMPLATE
+from wordlathe_engine.comparison.axes import CHAT, FORMAT, MODEL, PRESET, SYSTEM, TEMPLATE
 from wordlathe_engine.comparison.sweep import Cell, Sweep
 from wordlathe_engine.comparison.table import Result, SearchState, Table
 from wordlathe_engine.errors import UsageError
@@ -57,6 +58,13 @@ def cell_part(table: Table, cell: Cell) -> Part:
     return Part("assistant", text, f"case-{cell.case}", run, details, "cell-{}-{}-{}".format(*cell))
 
 
+def cell_of(part_id: str) -> Cell | None:
+    """The cell that a part is, or the first cell of the case that it is."""
+    if found := re.fullmatch(r"cell-(\d+)-(\d+)-(\d+)|case-(\d+)", part_id):
+        return Cell(0, int(found[4]), 0) if found[4] else Cell(*map(int, found.groups()[:3]))
+    return None
+
+
 def table_from(contents: Contents) -> Table | None:
     """None for a draft that was never run. Raises DamagedRecord."""
     state = records.convert(contents.document.state, _State, _NAME)
@@ -80,8 +88,13 @@ def _check_ranges(table: Table) -> None:
     for axis in sweep.axes:
         if axis.name in (MODEL, PRESET, SYSTEM, TEMPLATE, FORMAT):
             records.convert(axis.values, list[str | None], _NAME)
-    for options in (sweep.options, *(setting.options | setting.loading for setting in sweep.settings)):
-        validate(options)
+        elif axis.name != CHAT:
+            for value in (value for value in axis.values if value is not None):
+                validate({axis.name: value})
+    for values in (sweep.options, *sweep.presets.values()):
+        validate(
+            {name: value for name, value in values.items() if name not in (MODEL, SYSTEM, TEMPLATE, CHAT)}
+        )
     cells = [*table.results, *filter(None, (result.same_as for result in table.results.values()))]
     named = (
         (

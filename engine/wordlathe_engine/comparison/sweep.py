@@ -140,9 +140,10 @@ class Sweep:
     def label(self, setting: int, without: str = "") -> str:
         """What is varied. A search names only what differs from its start, and a lone setting its options."""
         chosen, start = self.settings[setting], self.settings[0].choices if self.budget_s else {}
+        axes = [axis for axis in self.axes if len(axis.values) > 1] or self.axes
         varied = [
             axis.describe(chosen.choices[axis.name])
-            for axis in self.axes
+            for axis in axes
             if axis.name != without and (axis.name, chosen.choices[axis.name]) not in start.items()
         ]
         if varied or self.budget_s:

@@ -16,7 +16,11 @@ def name_key(name: str) -> str:
 
 def places(template: str) -> list[str]:
     """Each name once, in order."""
-    return list({name_key(name): name for _, name in _PLACE.findall(template) if name}.values())
+    return list({name_key(name): name for name, _, _ in place_spans(template)}.values())
+
+
+def place_spans(template: str) -> list[tuple[str, int, int]]:
+    return [(match[2], *match.span()) for match in _PLACE.finditer(template) if match[2]]
 
 
 def fill(template: str, values: Mapping[str, str]) -> str:

@@ -128,8 +128,8 @@ def test_a_job_from_the_exact_prompt_to_the_leaderboard_and_the_lens(app, capita
     results.tabs.setCurrentWidget(results.leaderboard)
     app.settle()
     assert [row[:3] for row in shown(results.leaderboard.ranking)] == [
-        ["Template B", "75%   30% to 95%", "Could be noise\nwins 3, loses 0, p = 0.25"],
-        ["Template A", "0%   0% to 49%", "The baseline"],
+        ["Template B", "75% (30% to 95%)", "Could be noise\nwins 3, loses 0, p = 0.25"],
+        ["Template A", "0% (0% to 49%)", "The baseline"],
     ]
     app.click("Adopt")
     assert page.form.templates.texts == [GOOD, BAD]
@@ -148,8 +148,7 @@ def test_a_job_from_the_exact_prompt_to_the_leaderboard_and_the_lens(app, capita
     reopen(app, first)
     assert page.form.templates.texts == [BAD, GOOD] and page.form.cases.table.rows[3] == ["Spain", "Lisbon"]
 
-    results.tabs.setCurrentWidget(results.grid)
-    results.grid.setCurrentIndex(results.grid.cells.index(0, 1))
+    page.reveal("cell-1-0-0", ["Paris"])
     with app.qtbot.waitSignal(app.workbench.lens_wanted) as wanted:
         app.click("Lens", page)
     assert (wanted.args[0].prompt, len(wanted.args[0].outputs[0].log_probs)) == (

@@ -28,7 +28,7 @@ class Figure:
     """The name of a colour."""
     tint: str = ""
     bar: float | None = None
-    """From 0 to 1, drawn below the text."""
+    """From 0 to 1, drawn below any text."""
     interval: tuple[float, float] | None = None
 
 
@@ -124,6 +124,8 @@ class _Delegate(QStyledItemDelegate):
             track = QRectF(
                 option.rect.left() + S + 1, option.rect.bottom() - S - 6, option.rect.width() - 3 * S, 6
             )
+            if not figure.text:
+                track.moveTop(option.rect.center().y() - 2)
             painter.setBrush(colour("border"))
             painter.drawRoundedRect(track, 3, 3)
             painter.setBrush(colour("accent"))

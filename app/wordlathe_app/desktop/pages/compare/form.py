@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
 from wordlathe_app.desktop.pages.compare.axis_row import AxisRow
 from wordlathe_app.desktop.pages.compare.case_panel import CasePanel
 from wordlathe_app.desktop.pages.compare.draft import Draft
-from wordlathe_app.desktop.pages.compare.variants import VariantEditor
+from wordlathe_app.desktop.pages.compare.variants import PlaceMarker, VariantEditor
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
     XS,
@@ -47,6 +47,7 @@ class Form(QWidget):
         self.systems = VariantEditor("System prompt", "How the model should behave. Optional.")
         self.templates = VariantEditor("Prompt", "A prompt to run under each setting")
         self.prompt = self.templates.editor
+        self._marker = PlaceMarker(self.prompt)
         self.chat = named(QCheckBox("As chat"), "Send each prompt as a chat message")
         self.cases = CasePanel(workbench, *examples)
         self._columns = QMenu(self)
@@ -204,5 +205,6 @@ class Form(QWidget):
         self.chat.setEnabled(not has_system)
         self.templates.heading.setText("Template" if has_cases else "Prompt")
         self._insert.setVisible(has_cases)
+        self._marker.show_columns(self.cases.table.columns if self.cases.table else [])
         self._add.setEnabled(len(self.rows) < _MOST_AXES)
         self.changed.emit()

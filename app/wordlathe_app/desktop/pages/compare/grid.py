@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 
 from wordlathe_app.desktop.pages.compare.cell_model import CellModel, Index, RowFilter, figures
 from wordlathe_app.desktop.pages.compare.drawing import count_lines, draw_text, in_lines, smaller
-from wordlathe_app.desktop.theme import colour, icon
+from wordlathe_app.desktop.theme import colour, icon, theme
 from wordlathe_app.desktop.widgets.basics import XS, S
 from wordlathe_engine.comparison.sweep import Cell
 from wordlathe_engine.comparison.table import Result, Table
@@ -40,6 +40,7 @@ class Grid(QTableView):
         self.setHorizontalHeader(_Header(_HORIZONTAL, self))
         self.setVerticalHeader(_Header(_VERTICAL, self))
         self.setItemDelegate(_CellDelegate(self))
+        theme().changed.connect(self._fit)
         self.setTabKeyNavigation(False)
         self.setCornerButtonEnabled(False)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -160,6 +161,8 @@ class _Header(QHeaderView):
         painter.save()
         painter.setPen(colour("border"))
         painter.drawLine(rect.bottomLeft(), rect.bottomRight())
+        if self.orientation() == _VERTICAL and not section and not self._grid.horizontalHeader().isHidden():
+            painter.drawLine(rect.topLeft(), rect.topRight())
         painter.setFont(self.font_of_text)
         painter.setPen(colour("muted" if is_case else "text"))
         draw_text(painter, area, text, (area.height() - note_lines * note_line) // line)

@@ -157,16 +157,10 @@ class Leaderboard(QWidget):
         if view.fields:
             self._subject.setText(f"Field by field: {subject}")
             rows = [
-                [
-                    Figure(name),
-                    Figure(
-                        f"{right / total:.0%}   {right:,} of {total:,}",
-                        "text" if right == total else "danger",
-                    ),
-                ]
+                [Figure(name), Figure(f"{right:,} of {total:,}"), Figure("", bar=right / total)]
                 for name, (right, total) in view.fields.items()
             ]
-            self.mistakes.show_rows(["Field", "Right"], rows, stretched=(1,))
+            self.mistakes.show_rows(["Field", "Right", ""], rows, stretched=(2,))
             return
         self._subject.setText(f"What each label was taken for: {subject}")
         labels = view.table.sweep.labels
@@ -222,7 +216,7 @@ def _row(view: _View, each: Standing) -> list[Figure]:
             "Still in" if search.leader is None and not is_out else said, "muted" if is_out else "text"
         )
     else:
-        passed = Figure(f"{each.rate:.0%}   {low:.0%} to {high:.0%}", bar=each.rate, interval=each.interval)
+        passed = Figure(f"{each.rate:.0%} ({low:.0%} to {high:.0%})", bar=each.rate, interval=each.interval)
         ink = "muted" if not (lead and lead.is_clear) else "success" if lead.difference > 0 else "danger"
         is_baseline = each.setting == view.table.groups()[view.table.baseline] if not lead else False
         status = Figure(f"{lead.verdict}\n{lead.evidence}" if lead else "The baseline" * is_baseline, ink)

@@ -154,6 +154,10 @@ class ComparePage(DocumentPage):
                 lambda: self.workbench.options.adopt(options),
             )
 
+    def reveal(self, part_id: str, words: list[str]) -> None:
+        if cell := stored.cell_of(part_id):
+            self.results.reveal(cell)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted([url.isLocalFile() for url in event.mimeData().urls()] == [True])
 

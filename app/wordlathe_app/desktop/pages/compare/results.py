@@ -83,28 +83,38 @@ class Results(QWidget):
         self.tabs.setCurrentWidget(self._setup)
 
     def show_table(self, table: Table | None, source: str = "") -> None:
-        stays = None if self.is_on_setup else self.tabs.currentWidget()
-        self.table = None
+        """The view stays the same, if it has anything to show."""
+        was, self.table = self.tabs.currentWidget(), None
         self.show_setup()
-        sweep = table and table.sweep
-        has_trend = table and sweep and not table.search and (len(sweep.settings) > 1 or not sweep.check)
+        is_checked = table is not None and table.sweep.check is not None
+        has_trend = (
+            table is not None and not table.search and (len(table.sweep.settings) > 1 or not is_checked)
+        )
         for view, is_of_use in (
-            (self.grid, table),
-            (self.leaderboard, sweep and sweep.check),
+            (self.grid, table is not None),
+            (self.leaderboard, is_checked),
             (self.trend, has_trend),
         ):
-            self.tabs.setTabVisible(self.tabs.indexOf(view), bool(is_of_use))
+            self.tabs.setTabEnabled(self.tabs.indexOf(view), is_of_use)
         self.table = table
         if table:
             self._filter(0)
             self.grid.show_table(table)
             self.leaderboard.show_table(table, source)
             self.trend.start(table.sweep)
-            keeps_view = stays and self.tabs.isTabVisible(self.tabs.indexOf(stays))
-            self.tabs.setCurrentWidget(
-                self.leaderboard if table.search else stays if stays and keeps_view else self.grid
+            stays = (
+                was
+                if was and was is not self._setup and self.tabs.isTabEnabled(self.tabs.indexOf(was))
+                else self.grid
             )
+            self.tabs.setCurrentWidget(self.leaderboard if table.search else stays)
         self.refresh()
+
+    def reveal(self, cell: Cell) -> None:
+        if self.table and self.grid.cells:
+            self._filter(0)
+            self.tabs.setCurrentWidget(self.grid)
+            self.grid.setCurrentIndex(self.grid.cells.index_of(cell))
 
     def follow(self) -> None:
         """Cells are coming in: their text is drawn at once, and the rest a few times a second."""

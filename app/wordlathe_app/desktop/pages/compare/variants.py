@@ -3,9 +3,10 @@
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtGui import QTextCursor
+from PySide6.QtGui import QSyntaxHighlighter, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QMenu, QWidget
 
+from wordlathe_app.desktop.theme import colour, theme
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
     XS,
@@ -17,10 +18,33 @@ from wordlathe_app.desktop.widgets.basics import (
     named,
     row,
 )
-from wordlathe_app.desktop.widgets.text_edit import TextEdit
+from wordlathe_app.desktop.widgets.text_edit import TextEdit, as_stored, qt_length
 from wordlathe_engine.comparison.axes import letter
+from wordlathe_engine.text.prompt_template import name_key, place_spans
 
-_LINES, _MOST_BUTTONS = 5, 5
+_LINES, _MOST_BUTTONS, _MARKED_CHARACTERS = 5, 5, 10_000
+
+
+class PlaceMarker(QSyntaxHighlighter):
+    """Marks a template's places, and underlines those that name no column."""
+
+    def __init__(self, editor: TextEdit) -> None:
+        super().__init__(editor.document())
+        self._columns: set[str] = set()
+        theme().changed.connect(self.rehighlight)
+
+    def show_columns(self, columns: list[str]) -> None:
+        if (keys := set(map(name_key, columns))) != self._columns:
+            self._columns = keys
+            self.rehighlight()
+
+    def highlightBlock(self, text: str) -> None:
+        for name, start, end in place_spans(text[:_MARKED_CHARACTERS]) if self._columns else ():
+            style, is_known = QTextCharFormat(), name_key(name) in self._columns
+            style.setForeground(colour("accent" if is_known else "danger"))
+            style.setBackground(colour("accent_soft" if is_known else "danger_soft"))
+            style.setFontUnderline(not is_known)
+            self.setFormat(qt_length(text[:start]), qt_length(text[start:end]), style)
 
 
 class VariantEditor(QWidget):
@@ -32,7 +56,8 @@ class VariantEditor(QWidget):
         self._current, self._noun = 0, title.lower()
         self.editor = TextEdit(title, placeholder)
         self.editor.setMinimumWidth(80)
-        self.editor.setFixedHeight(self.editor.fontMetrics().lineSpacing() * _LINES + 22)
+        self._fit()
+        theme().changed.connect(self._fit)
         self.editor.setAcceptDrops(False)  # A dropped file goes to the page.
         self.editor.textChanged.connect(self._follow_typing)
         self.heading = ElidedLabel(title, "heading")
@@ -63,14 +88,18 @@ class VariantEditor(QWidget):
         self.editor.insertPlainText(text)
         self.editor.setFocus()
 
+    def _fit(self) -> None:
+        self.editor.setFixedHeight(self.editor.fontMetrics().lineSpacing() * _LINES + 22)
+
     def _remove_current(self) -> None:
         at = self._current
         self.set_texts(self.texts[:at] + self.texts[at + 1 :], max(0, at - 1))
         self.editor.setFocus()
 
     def _follow_typing(self) -> None:
-        self.texts[self._current] = self.editor.text()
-        self.changed.emit()
+        if (text := self.editor.text()) != as_stored(self.texts[self._current]):
+            self.texts[self._current] = text
+            self.changed.emit()
 
     def _choose(self, index: int) -> None:
         self._show(index)
