@@ -41,19 +41,19 @@ class Offers:
         self._read_at = -float("inf")
 
     def all(self) -> list[Offer]:
-        # Listing the library measures every model's folder, which is too slow for each request.
-        if time.monotonic() - self._read_at > _LIST_KEPT_S:
-            self._installed = [model.name for model in self._library.installed()]
-            self._read_at = time.monotonic()
-        return list_offers(self._installed, Presets().all()[0], self._default)
+        return list_offers(self._names(), Presets().all()[0], self._default)
 
     def find(self, id: str) -> Offer:
         """With no `id`, the default model. A model comes with the options of its default preset."""
-        offers, key = self.all(), id.casefold()
-        models = [offer for offer in offers if not offer.preset]
-        found = [offer for offer in offers if offer.id.casefold() == key]
-        found = found or [offer for offer in models if offer.id.casefold().partition("/")[2] == key and key]
-        found = found if id else [offer for offer in models if offer.model == self._default]
+        models, key = list_offers(self._names(), [], self._default), id.casefold()
+        if id:
+            found = (
+                [offer for offer in models if offer.id.casefold() == key]
+                or [offer for offer in self.all() if offer.id.casefold() == key]
+                or [offer for offer in models if offer.id.casefold().partition("/")[2] == key]
+            )
+        else:
+            found = [offer for offer in models if offer.model == self._default]
         if len(found) != 1:
             cause = (
                 f"{id!r:.100} is not an installed model, or a preset that has one." if id else "Name a model."
@@ -64,3 +64,10 @@ class Offers:
         (offer,) = found
         usual = None if offer.preset else Presets().default_for(offer.model)
         return Offer(offer.id, offer.model, Preset(usual.name, usual.options)) if usual else offer
+
+    def _names(self) -> list[str]:
+        # Listing the library measures every model's folder, which is too slow for each request.
+        if time.monotonic() - self._read_at > _LIST_KEPT_S:
+            self._installed = [model.name for model in self._library.installed()]
+            self._read_at = time.monotonic()
+        return self._installed
