@@ -4,7 +4,8 @@ import sys
 import pytest
 
 from wordlathe_engine import Request, UsageError, WordlatheError
-from wordlathe_engine.options.presets import Preset, Presets, read_preset, write_preset
+from wordlathe_engine.files import Decoding
+from wordlathe_engine.options.presets import Preset, Presets, as_toml, read_preset
 
 MINE = Preset("Précis / 模型", {"sampling_temperature": 0.3, "stop": ["\n", 'a "b"']}, "Short answers")
 
@@ -31,8 +32,8 @@ def test_own_presets_are_saved_replaced_made_default_and_deleted():
 
 
 def test_an_import_overwrites_nothing(tmp_path):
-    write_preset(path := tmp_path / "mine.toml", MINE)
-    assert [Presets().add_from_file(path).name for _ in range(2)] == [MINE.name, f"{MINE.name} 2"]
+    (path := tmp_path / "mine.toml").write_text(as_toml(MINE), "utf-8")
+    assert [Presets().add(read_preset(path)).name for _ in range(2)] == [MINE.name, f"{MINE.name} 2"]
     assert Presets().find(str(path)) == MINE
 
 
@@ -41,7 +42,11 @@ def test_a_file_as_notepad_saves_it(tmp_path, encoding):
     (path := tmp_path / "p.toml").write_bytes(
         '\r\nName = "Précis"\r\nSampling-TopK = "5"\r\n'.encode(encoding)
     )
-    assert read_preset(path) == Preset("Précis", {"sampling_topk": 5})
+    guesses = []
+    assert Presets().find(str(path), Decoding(on_guess=guesses.append)) == Preset(
+        "Précis", {"sampling_topk": 5}
+    )
+    assert len(guesses) == (encoding == "cp1252")
 
 
 @pytest.mark.parametrize(
@@ -67,8 +72,8 @@ def test_a_preset_carries_its_prompt_and_model(tmp_path, line_end):
     system = f'Sort tickets.{line_end}Say """one""" word \\'
     saved = Presets().save(Preset("Tickets", {}, system=system, template="Ticket: {text}", model="a/b"))
     assert saved.chat and Presets().find("tickets") == saved
-    write_preset(path := tmp_path / "t.toml", saved)
-    assert Presets().add_from_file(path).system == system
+    (path := tmp_path / "t.toml").write_text(as_toml(saved), "utf-8")
+    assert Presets().add(read_preset(path)).system == system
 
 
 def test_a_template_takes_the_text_or_an_object_of_values():
@@ -118,4 +123,4 @@ def test_two_processes_keep_each_others_defaults():
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux allows such a name")
 def test_a_file_with_a_latin_1_name_imports(tmp_path):
     (path := tmp_path / "caf\udce9.toml").write_text("beam_size = 2")
-    assert Presets().add_from_file(path) == Preset("caf?", {"beam_size": 2})
+    assert Presets().add(read_preset(path)) == Preset("caf?", {"beam_size": 2})

@@ -12,7 +12,7 @@ from typing import Literal
 
 from wordlathe_engine import paths, records
 from wordlathe_engine.errors import UsageError, WordlatheError
-from wordlathe_engine.files import read_text, write_atomically
+from wordlathe_engine.files import Decoding, Guess, read_text, write_atomically, write_output
 from wordlathe_engine.options.option import Values
 from wordlathe_engine.options.table import LOAD_OPTIONS, validate
 from wordlathe_engine.text.limits import check_size
@@ -75,12 +75,12 @@ class _Defaults:
     models: dict[str, str] | None = field(default_factory=dict)
 
 
-def read_preset(path: Path) -> Preset:
-    return _parse(read_text(path, MAX_FILE_BYTES), path)
+def read_preset(path: Path, decoding: Decoding | None = None) -> Preset:
+    return _parse(read_text(path, MAX_FILE_BYTES, decoding), path)
 
 
 def write_preset(path: Path, preset: Preset) -> None:
-    write_atomically(path, as_toml(preset))
+    write_output(path, as_toml(preset), may_replace=True)
 
 
 def as_toml(preset: Preset) -> str:
@@ -109,13 +109,15 @@ class Presets:
         own, problems = self._own()
         return built_in + sorted(own.values(), key=lambda preset: preset.name.casefold()), problems
 
-    def find(self, name_or_file: str) -> Preset:
+    def find(self, name_or_file: str, decoding: Decoding | None = None) -> Preset:
+        if decoding and (path := self._file_of(name_or_file)):
+            return read_preset(path, decoding)
         presets, problems = self.all()
         for preset in presets:
             if name_key(preset.name) == name_key(name_or_file):
                 return preset
         if name_or_file.lower().endswith(".toml"):
-            return read_preset(Path(name_or_file))
+            return read_preset(Path(name_or_file), decoding)
         names = ", ".join(preset.name for preset in presets)
         raise UsageError(
             " ".join([f"There is no preset called {name_or_file!r}.", *map(str, problems)]),
@@ -134,9 +136,6 @@ class Presets:
         """Replaces the user's preset of the same name."""
         with self._lock():
             return self._save(preset)
-
-    def add_from_file(self, path: Path) -> Preset:
-        return self.add(read_preset(path))
 
     def add(self, preset: Preset) -> Preset:
         """Save it under a free name, so that nothing is overwritten."""
@@ -197,10 +196,14 @@ class Presets:
         )
 
     def _own(self) -> tuple[dict[Path, Preset], list[WordlatheError]]:
-        presets, problems = {}, []
+        presets, problems = {}, list[WordlatheError]()
+
+        def report(guess: Guess) -> None:
+            problems.append(WordlatheError(str(guess), "Save it as UTF-8."))
+
         for path in self._folder.glob("*.toml"):
             try:
-                presets[path] = read_preset(path)
+                presets[path] = read_preset(path, Decoding(on_guess=report))
             except WordlatheError as error:
                 problems.append(error)
         return presets, problems

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QWidget
@@ -11,12 +12,12 @@ from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.widgets.banner import Banner
 from wordlathe_app.desktop.widgets.basics import XS, column, icon_button, label, literal, named, row, tooltip
 from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_save, dialog
+from wordlathe_app.desktop.widgets.file_opener import FileOpener
 from wordlathe_app.desktop.widgets.option_controls import ComboBox
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.files import write_output
-from wordlathe_engine.options.presets import MAX_NAME_LENGTH, Preset, Presets, as_toml
+from wordlathe_engine.options.presets import MAX_NAME_LENGTH, Preset, Presets, read_preset, write_preset
 
 _CHOSEN = "preset"
 
@@ -94,10 +95,15 @@ class PresetBar(QWidget):
         self.box.activated.connect(lambda index: self._choose(self._presets[index]))
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._fill_menu)
-        self.banner = Banner()
+        self.banner, self._opener = Banner(), FileOpener(workbench.bridge)
         more = icon_button("more", "Preset actions", menu=self.menu)
         self.setLayout(
-            column(row(label("Preset", "muted"), self.box, more, grow=self.box), self.banner, spacing=XS)
+            column(
+                row(label("Preset", "muted"), self.box, more, grow=self.box),
+                self.banner,
+                self._opener,
+                spacing=XS,
+            )
         )
         workbench.options.changed.connect(self._show_match)
         workbench.models.changed.connect(self._follow_model)
@@ -110,7 +116,17 @@ class PresetBar(QWidget):
         return self._presets[self.box.currentIndex()] if self.box.currentIndex() >= 0 else None
 
     def import_file(self, path: Path) -> None:
-        self._change(lambda presets: presets.add_from_file(path))
+        added: list[str] = []
+
+        def add(presets: Presets, preset: Preset) -> Preset:
+            if added:  # It has been read again, in another encoding.
+                presets.delete(added.pop())
+            added.append((saved := presets.add(preset)).name)
+            return saved
+
+        self._opener.open(
+            partial(read_preset, path), lambda preset: self._change(partial(add, preset=preset))
+        )
 
     def _change(self, action: Callable[[Presets], Preset | None] = lambda _: None) -> None:
         """Run `action` on the disk, list the presets again, and adopt the preset it returns, if any."""
@@ -219,7 +235,7 @@ class PresetBar(QWidget):
             "Export the preset",
             preset.name,
             "toml",
-            lambda path: self._change(lambda _: write_output(path, as_toml(preset), may_replace=True)),
+            lambda path: self._change(lambda _: write_preset(path, preset)),
         )
 
 
