@@ -4,7 +4,6 @@ import argparse
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from wordlathe_app.cli.output import notify, show_progress
@@ -40,13 +39,6 @@ def add_chat_flags(parser: argparse.ArgumentParser) -> None:
 def check_chat_flags(args: argparse.Namespace) -> None:
     if args.system and not args.chat:
         raise UsageError("--system needs --chat.", "Without a chat, use --static-prompt.")
-
-
-def require_new_file(path: Path) -> None:
-    if path.exists():
-        raise UsageError(f"{path} exists already.", "Choose another name, or delete it first.")
-    if not path.parent.is_dir():
-        raise UsageError(f"There is no folder {path.parent}.", "Create it first.")
 
 
 def add_history_flag(parser: argparse.ArgumentParser) -> None:
@@ -123,9 +115,9 @@ def load_model(engine: Engine, reference: str, settings: Values) -> LoadedModel:
     return loaded
 
 
-def read_input(argument: str, decoding: Decoding | None = None) -> str:
+def read_input(argument: str, decoding: Decoding) -> str:
     """`-` is standard input, less the one line break that `echo` and editors add."""
     if argument != "-":
         return argument
-    text = read_text_stream(sys.stdin.buffer, "Standard input", MAX_INPUT_BYTES, decoding or _decoding(""))
+    text = read_text_stream(sys.stdin.buffer, "Standard input", MAX_INPUT_BYTES, decoding)
     return text.removesuffix("\n")

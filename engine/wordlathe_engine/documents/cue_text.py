@@ -11,6 +11,8 @@ from wordlathe_engine.documents.markup import find_marks
 _TAG = re.compile(r"</?[A-Za-z\d][^<>]{0,200}>|\{\\[^{}]{0,200}\}")
 _STYLE = re.compile(r"<(/?)([biusc]|font)\b[^<>]{0,200}>", re.IGNORECASE)
 _NEARBY_GAPS = 6
+# How many characters from the middle a cut may move to reach each.
+_PAUSES = dict.fromkeys(",;，", 6) | dict.fromkeys(".?!。", 10)
 
 
 def visible(text: str) -> str:
@@ -40,7 +42,7 @@ def share(text: str, weights: list[int]) -> list[str]:
         ideal = len(text) * reached / total
         first = max(bisect(gaps, cuts[-1]), bisect(gaps, ideal) - _NEARBY_GAPS)
         if later := gaps[first : first + 2 * _NEARBY_GAPS]:
-            cuts.append(min(later, key=lambda at: abs(at - ideal) - 6 * (text[at - 1] in ",.?!;，。")))
+            cuts.append(min(later, key=lambda at: abs(at - ideal) - _PAUSES.get(text[at - 1], 0)))
     return [text[start:end].strip() for start, end in pairwise([*cuts, len(text)])]
 
 

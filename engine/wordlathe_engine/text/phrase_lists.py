@@ -9,7 +9,7 @@ from wordlathe_engine.tables import DELIMITED_SUFFIXES, parse_table
 
 MAX_LIST_BYTES = 20_000_000
 _HEADINGS = ("phrase", "phrases")
-_NOT_TEXT = re.compile(r"\x00|\x1b\[[\d;]*m|^```\w*$", re.MULTILINE)  # Padding, colour codes and fences.
+NOT_TEXT = re.compile(r"\x00|\x1b\[[\d;]*m|^```\w*$", re.MULTILINE)  # Padding, colour codes and fences.
 
 
 def parse_phrases(text: str) -> list[str]:
@@ -19,7 +19,7 @@ def parse_phrases(text: str) -> list[str]:
 
 def read_phrases(path: Path, decoding: Decoding | None = None) -> list[str]:
     """A text file with a phrase a line, or a table's column: the one headed "phrase", or else the first."""
-    text, suffix = _NOT_TEXT.sub("", read_text(path, MAX_LIST_BYTES, decoding)), path.suffix.lower()
+    text, suffix = NOT_TEXT.sub("", read_text(path, MAX_LIST_BYTES, decoding)), path.suffix.lower()
     if suffix in DELIMITED_SUFFIXES:
         table = parse_table(
             text,

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from wordlathe_engine.documents.languages import base_code, is_known, language_name, standard_code
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.tables import Table, parse_table
+from wordlathe_engine.text.phrase_lists import NOT_TEXT
 from wordlathe_engine.translation.glossary import Term
 
 _ROLES = dict.fromkeys(("source", "term", "from", "original"), "source") | dict.fromkeys(
@@ -23,7 +24,7 @@ def parse_terms(
     on_notice: Callable[[str], object] = lambda _: None,
 ) -> list[Term]:
     """`term = translation` on each line, or two columns of a table. `|` separates renderings."""
-    text = re.sub(r'(?m)^"?#.*', "", text)
+    text = re.sub(r'(?m)^"?#.*', "", NOT_TEXT.sub("", text))
     usual = max("\t=;,", key=text.count)
     table = parse_table(text, name, _is_header, separators="\t=;,", needs_header=False, usual=usual)
     is_list, rows = table.separator == "=", table.rows

@@ -96,7 +96,7 @@ def state(sheet: Worksheet, source_language: str) -> dict[str, Any]:
 def read_state(contents: Contents) -> State:
     stated = contents.document.state.get("format")
     if isinstance(stated, int) and stated > FORMAT:
-        raise WordlatheError("This translation was saved by a newer release.", "Update Wordlathe.")
+        raise DamagedRecord("This translation was saved by a newer release.", "Update Wordlathe.")
     return convert(contents.document.state, State, _NAME, _NEXT_STEP)
 
 

@@ -21,6 +21,7 @@ from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.files import read_text
 from wordlathe_engine.history.records import Contents, Part, title_from
+from wordlathe_engine.records import convert
 from wordlathe_engine.text.limits import MAX_CHARACTERS
 
 EXAMPLE = (
@@ -125,13 +126,12 @@ class InspectPage(DocumentPage):
         }
 
     def show_contents(self, contents: Contents) -> None:
+        trial = convert(contents.document.state.get("trial", []), list[str], "This saved inspection")
         self.opener.forget()
         parts = {part.id: part for part in contents.parts}
         for name, field in self._fields().items():
             field.setPlainText(parts[name].text if name in parts else "")
-        self.tokens.trial.show_parts(
-            [parts[id] for id in contents.document.state.get("trial", ()) if id in parts]
-        )
+        self.tokens.trial.show_parts([parts[id] for id in trial if id in parts])
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow_model()

@@ -41,7 +41,6 @@ class MemoryDialog(QObject):
         table.setHeaderLabels(["Source", "Translation"])
         table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         table.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
-        table.setMinimumSize(720, 320)
         self._delete = button("Delete", self._delete_chosen, icon="trash")
         load = button("Import TMX…", lambda: ask_file(window, "Import", "*.tmx", self._import), icon="file")
         name = f"Memory {memory.source} {memory.target}"
@@ -51,6 +50,7 @@ class MemoryDialog(QObject):
         pair = f"{language_name(memory.source) or 'Any language'} into {language_name(memory.target)}"
         buttons = row(self._count, self._delete, load, self._save, grow=self._count)
         window = dialog(page, f"Translation memory: {pair}", self._search, self._banner, table, buttons)
+        window.resize(800, 500)
         for each in window.findChildren(QPushButton):
             each.setAutoDefault(False)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)

@@ -152,7 +152,7 @@ class TranslatePage(DocumentPage):
 
     def show_contents(self, contents: Contents) -> None:
         def show(sheet: Worksheet) -> None:
-            view, state, source = self.view, contents.document.state, sheet.manuscript.source
+            view, source = self.view, sheet.manuscript.source
             self.sheet, self._unsaved_rows, self._has_unsaved_edits = sheet, set(), False
             view.editor.setPlainText("" if source.name else source.content.decode())
             self._typing.stop()
@@ -160,8 +160,8 @@ class TranslatePage(DocumentPage):
                 next((p.text for p in contents.parts if p.id == "result"), "")
             )
             if state:
-                view.languages.choose(state["from"], state["to"])
-                view.languages.choose_task(state.get("task", ""))
+                view.languages.choose(state.source, state.target)
+                view.languages.choose_task(state.task)
             self._pair.show_task()
             self._settle_languages()
             self.autosave.discard_changes()
@@ -176,6 +176,7 @@ class TranslatePage(DocumentPage):
             self.open()
             self.banner.show_error(error)
 
+        state = saved.read_state(contents) if contents.parts else None
         self._typing.stop()
         self._wanted_place = None
         self.view.show_row(-1)

@@ -50,7 +50,7 @@ class Pair(QObject):
         tasks = convention.tasks if convention else {}
         task, state, field = self._languages.task, self._page.document.state, self._whole_text.instruction
         is_saved = loaded and (state.get("task"), state.get("model")) == (task, loaded.model.name)
-        field.setText(state["instruction"] if is_saved else tasks.get(task, ""))
+        field.setText(state.get("instruction", "") if is_saved else tasks.get(task, ""))
         field.setVisible(any(tasks.values()))
 
     def settle(self, sheet: Worksheet) -> None:

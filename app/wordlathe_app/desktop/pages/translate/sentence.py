@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QFrame, QGridLayout, QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QSizePolicy
 
 from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.pages.translate.rows import ORIGINS
@@ -73,24 +73,25 @@ class SentencePanel(QFrame):
         self.close_button = icon_button("close", "Close the sentence")
         self._suggesting = QTimer(self, singleShot=True, interval=_SUGGEST_AFTER_MS)
 
-        grid = QGridLayout()
-        grid.setSpacing(XS)
-        grid.setHorizontalSpacing(S)
-        for at, pair in enumerate(
-            (
-                (self.source, self.editor),
-                (self.place, self.heading),
-                (scrolling(notes), self.suggestions),
-            )
-        ):
-            for side, widget in enumerate(pair):
-                grid.addWidget(widget, at, side)
-                grid.setColumnStretch(side, 1)
-                if at != 1:
-                    widget.setMinimumHeight(56)
-                    grid.setRowStretch(at, 3 if at else 2)
-        buttons = row(confirm, self.finish, self.rework, self.revert, STRETCH, self.close_button, spacing=XS)
-        self.setLayout(column(grid, buttons, spacing=XS, margins=S, grow=grid))
+        layout = column(
+            row(self.place, self.close_button, grow=self.place),
+            self.source,
+            self.editor,
+            row(confirm, self.revert, STRETCH, spacing=XS),
+            scrolled_notes := scrolling(notes),
+            row(self.finish, self.rework, STRETCH, spacing=XS),
+            self.heading,
+            self.suggestions,
+            spacing=XS,
+            margins=S,
+        )
+        for widget, share in ((self.source, 2), (self.editor, 3), (scrolled_notes, 2), (self.suggestions, 4)):
+            widget.setMinimumHeight(44)
+            widget.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+            layout.setStretchFactor(widget, share)
+        self.suggestions.setWordWrap(True)
+        self.suggestions.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.setLayout(layout)
         self.setFocusProxy(self.editor)
 
         self.editor.textChanged.connect(self._follow_typing)
@@ -174,7 +175,7 @@ class SentencePanel(QFrame):
     def _offer_translations(self) -> None:
         def show(found: list[str]) -> None:
             others = [Alternative(each, each) for each in found if each != text]
-            self._suggest("Other translations. Click a word above for other words.", others)
+            self._suggest("Other translations; click a word for other words", others)
 
         text = self.editor.text()
         self._ask("Looking for other translations…", lambda helper: helper.hypotheses(text), show)

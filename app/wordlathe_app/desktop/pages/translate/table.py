@@ -18,6 +18,7 @@ class SentenceTable(QTableView):
         self.setFont(reading_font())
         self.setModel(model)
         self._rows = model
+        self._keeps_current_in_view = False
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -46,8 +47,7 @@ class SentenceTable(QTableView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fitting.start()
-        if event.size().height() < event.oldSize().height() and self.selectedIndexes():
-            self.scrollTo(self.currentIndex())
+        self._keeps_current_in_view = bool(self.selectedIndexes())
 
     def _fit_rows(self) -> None:
         """Only those in view: measuring a whole book would take seconds."""
@@ -58,3 +58,6 @@ class SentenceTable(QTableView):
         while row < self.model().rowCount() and self.rowViewportPosition(row) < self.viewport().height() + 80:
             self.resizeRowToContents(row)
             row += 1
+        if self._keeps_current_in_view:  # The rows above it may have grown.
+            self._keeps_current_in_view = False
+            self.scrollTo(self.currentIndex())

@@ -72,12 +72,12 @@ class View(QWidget):
         self._sheet_area = frame(column(self.review, self.table, grow=self.table))
         for widget in (self.empty, self._sheet_area, self.whole_text, self._offer_area):
             self._results.addWidget(widget)
-        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=S)
-        splitter.setStyleSheet("QSplitter::handle { background: transparent; }")
-        for part in (self.editor, self._results, self.panel):
-            splitter.addWidget(part)
-        splitter.setStretchFactor(1, 1)
-        splitter.setSizes([84, 160, 250])
+        text = _splitter(Qt.Orientation.Vertical, self.editor, self._results)
+        text.setStretchFactor(1, 1)
+        text.setSizes([100, 400])
+        splitter = _splitter(Qt.Orientation.Horizontal, text, self.panel)
+        splitter.setStretchFactor(0, 1)
+        splitter.setSizes([640, 390])
         top = row(self.languages, STRETCH, self.glossary, self.memory, self.open, spacing=XS)
         bottom = row(self.go, self.stop, self.summary, self.flagged, self.copy, self.save, grow=self.summary)
         self.setLayout(column(top, splitter, self.progress, bottom, grow=splitter))
@@ -165,3 +165,11 @@ class View(QWidget):
     def _follow_selection(self) -> None:
         rows = self.table.selectionModel().selectedRows()
         self.panel.show_row(self.rows.sheet, self.rows.shown[rows[0].row()] if rows else -1)
+
+
+def _splitter(orientation: Qt.Orientation, *parts: QWidget) -> QSplitter:
+    splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=S)
+    splitter.setStyleSheet("QSplitter::handle { background: transparent; }")
+    for part in parts:
+        splitter.addWidget(part)
+    return splitter
