@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pdf_files import PICTURE, write_handbook, write_pdf
+from wordlathe_engine import Request
 from wordlathe_engine.attachments import pdf
+from wordlathe_engine.attachments.asking import ask
 from wordlathe_engine.attachments.attachment import Attachment, Excerpt
 from wordlathe_engine.attachments.fitting import select
 from wordlathe_engine.attachments.parts import attached_to, file_part, question_part, sent_with
@@ -17,6 +19,7 @@ from wordlathe_engine.attachments.reading import read_attachment
 from wordlathe_engine.errors import Cancelled, PromptTooLong, UsageError
 from wordlathe_engine.files import Decoding
 from wordlathe_engine.history.conversation import user_part
+from wordlathe_engine.history.records import Part
 
 
 def read(path):
@@ -126,6 +129,20 @@ def test_a_long_document_gives_its_best_passages_and_a_short_one_stays_whole(tmp
     assert len(select(with_context(smol, 700), [handbook], "Which bolts?").excerpts) == 1
     with pytest.raises(PromptTooLong, match="no room for a passage"):
         select(with_context(smol, 200), [handbook], "Which bolts?")
+
+
+def test_a_file_whose_message_no_longer_fits_is_searched(smol):
+    loaded, text = with_context(smol, 1600), "Plain grey bolts.\n" * 120 + "\nThe ferry leaves at nine."
+    files = {(notes := Attachment("notes.txt", text)).id: file_part(notes)}
+
+    def asked(*path, attachments=()):
+        return ask(loaded, Request(""), "", path, attachments, files).question
+
+    first, reply = asked(Part("user", "Read this."), attachments=[notes]), Part("assistant", "Yes. " * 400)
+    assert sent_with(first).wholes == [("notes.txt", text)]
+    assert asked(first, Part("assistant", "Yes."), Part("user", "The ferry?")).text == "The ferry?"
+    assert "The ferry leaves at nine." in asked(first, reply, Part("user", "The ferry?")).text
+    assert asked(first, reply, Part("user", "Why?")).text == "Why?"
 
 
 def test_a_message_from_before_files_were_stored_apart_gives_its_files_back():

@@ -38,10 +38,18 @@ def check_count(count: int) -> None:
 
 
 def select(
-    loaded: LoadedModel, attachments: Sequence[Attachment], question: str, system: str = ""
+    loaded: LoadedModel,
+    attachments: Sequence[Attachment],
+    question: str,
+    system: str = "",
+    only_searched: Sequence[Attachment] = (),
+    is_follow_up: bool = False,
 ) -> Selection:
-    """Whole documents where they fit beside the question and a reply, and otherwise their best passages."""
-    if not attachments:
+    """Whole documents where they fit beside the question and a reply, and otherwise their best passages.
+
+    A follow-up that matches nothing, such as "Why?", takes none: it is about what was sent before.
+    """
+    if not (attachments or only_searched):
         return Selection()
     check_size(question + system, "prompt")
     tokenizer, context = loaded.text.source, loaded.context_length
@@ -49,28 +57,30 @@ def select(
     room -= context // 4 if loaded.is_decoder else 0
     wholes = [_whole(attachment) for attachment in attachments]
     sizes = [_size(tokenizer, whole, room) for whole in wholes]
-    if sum(sizes) <= room:
+    if sum(sizes) <= room and not only_searched:
         return Selection(wholes)
     kept, for_wholes = set[int](), room // 2
     for at in sorted(range(len(sizes)), key=sizes.__getitem__):
         if sizes[at] <= for_wholes:
             kept.add(at)
             for_wholes, room = for_wholes - sizes[at], room - sizes[at]
-    searched = [attachment for at, attachment in enumerate(attachments) if at not in kept]
+    searched = [attachment for at, attachment in enumerate(attachments) if at not in kept] + [*only_searched]
     passages = [passage for attachment in searched for passage in cut(attachment)]
     matches, chosen = rank(passages, question, MOST_PASSAGES), list[int]()
-    for at in matches or dict.fromkeys(len(passages) * n // MOST_PASSAGES for n in range(MOST_PASSAGES)):
+    spread = dict.fromkeys(len(passages) * n // MOST_PASSAGES for n in range(MOST_PASSAGES))
+    wanted = matches if matches or is_follow_up or not passages else list(spread)
+    for at in wanted:
         if (size := _size(tokenizer, passages[at], room)) <= room:
             chosen.append(at)
             room -= size
-    if not chosen:
+    if wanted and not chosen:
         raise PromptTooLong(
             f"This model's context of {context:,} tokens has no room for a passage of {searched[0].name}.",
             "Shorten the message, or choose a model with a longer context.",
             context,
         )
     excerpts = [wholes[at] for at in sorted(kept)] + [passages[at] for at in sorted(chosen)]
-    return Selection(excerpts, searched, bool(matches))
+    return Selection(excerpts, searched, wanted is matches)
 
 
 def _whole(attachment: Attachment) -> Excerpt:

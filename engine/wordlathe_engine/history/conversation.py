@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 from wordlathe_engine.history.records import Part
 from wordlathe_engine.text.message import Message
@@ -98,6 +99,12 @@ def split_attachments(part: Part) -> tuple[str, list[tuple[str, str]]]:
     spans = part.details.get("attachments", [])
     typed = part.text[spans[-1][2] + 2 :] if spans else part.text
     return typed, [(name, part.text[start:end]) for name, start, end in spans]
+
+
+def turn_numbers(path: Sequence[Part]) -> list[int]:
+    """Which turn of `as_messages` each part is in, not counting the system prompt."""
+    changes = ((first.role == "user") != (second.role == "user") for first, second in pairwise(path))
+    return list(accumulate(changes, initial=0))[: len(path)]
 
 
 def as_messages(system: str, path: Iterable[Part]) -> list[Message]:

@@ -11,9 +11,10 @@ from wordlathe_app.desktop.bridge import ignore
 from wordlathe_app.desktop.pages.chat.state import ChatState
 from wordlathe_app.desktop.takes import ReplyDetails, TakeGeneration, stored_take
 from wordlathe_app.desktop.workbench import Workbench
+from wordlathe_engine.attachments.asking import Asked, ask
 from wordlathe_engine.attachments.attachment import Attachment
-from wordlathe_engine.attachments.fitting import Selection, select
-from wordlathe_engine.attachments.parts import QuestionDetails, file_part, question_part, stored_attachment
+from wordlathe_engine.attachments.fitting import Selection
+from wordlathe_engine.attachments.parts import QuestionDetails, file_part, stored_attachment
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.history.conversation import Conversation, as_messages, split_attachments
 from wordlathe_engine.history.records import Contents, Part, title_from
@@ -101,24 +102,23 @@ class Chat(QObject):
     def messages(self, question: Part) -> list[Message]:
         return as_messages(self.state.system, [*self.conversation.path_to(question.parent), question])
 
-    def completing(self, plan: Plan, request: Request) -> Callable[[LoadedModel], Request]:
-        """What adds the attachments to `request` and to the plan's question, on any thread."""
-        system, earlier = self.state.system, self.conversation.path_to(plan.question.parent)
+    def asking(self, plan: Plan, like: Request) -> Callable[[LoadedModel], Asked]:
+        """What adds the files to a new question, on any thread."""
+        path = [*self.conversation.path_to(plan.question.parent), plan.question]
+        system, files = self.state.system, dict(self.conversation.files)
+        return lambda loaded: ask(loaded, like, system, path, plan.attachments, files)
 
-        def with_attachments(loaded: LoadedModel) -> Request:
-            if not plan.attachments:
-                return request
-            bare = plan.question
-            plan.selection = select(loaded, plan.attachments, bare.text, system)
-            plan.question = question_part(bare.text, plan.attachments, plan.selection, bare.parent)
-            return replace(request, prompt=as_messages(system, [*earlier, plan.question]))
+    def run(self, plan: Plan, request: Request) -> None:
+        asking = self.asking(plan, request)
 
-        return with_attachments
+        def with_files(loaded: LoadedModel) -> Request:
+            asked = asking(loaded)
+            plan.question, plan.selection = asked.question, asked.selection
+            return asked.request
 
-    def ask(self, plan: Plan, request: Request) -> None:
         self.plan, self.replies, self.failure = plan, [], None
         self.generation.write(
-            self.completing(plan, request),
+            request if plan.question.id in self.conversation.parts else with_files,
             plan.origin,
             self.autosave,
             stops_loops=request.options.get("max_length") == MAX_TOKENS,

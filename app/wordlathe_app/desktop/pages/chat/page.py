@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate, pairwise
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
@@ -28,12 +27,11 @@ from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.attachments.attachment import Attachment
 from wordlathe_engine.attachments.parts import QuestionDetails, attached_to
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.history.conversation import Conversation
+from wordlathe_engine.history.conversation import Conversation, turn_numbers
 from wordlathe_engine.history.records import Contents, Part
-from wordlathe_engine.options import review
 from wordlathe_engine.options.table import MAX_TOKENS
 from wordlathe_engine.tasks.events import Started
-from wordlathe_engine.tasks.prompt import Prompt, build_prompt
+from wordlathe_engine.tasks.prompt import Prompt
 from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.tasks.take import Take
 
@@ -221,7 +219,7 @@ class ChatPage(LensPage):
     def _run(self, plan: Plan) -> None:
         if not self.generation.is_running:
             self.banner.hide()
-            self.chat.ask(plan, self._request(plan.question, plan.origin))
+            self.chat.run(plan, self._request(plan.question, plan.origin))
             self.show_state()
 
     def _show_begun(self, plan: Plan, started: Started) -> None:
@@ -273,21 +271,17 @@ class ChatPage(LensPage):
         except WordlatheError as error:
             self.show_error(error)
             return
-        complete = self.chat.completing(plan, self._request(plan.question, Take()))
-
-        def build(_: object) -> Prompt:
-            request = complete(loaded)
-            return build_prompt(loaded, request, review(request.options, loaded.situation()).effective)
+        asking = self.chat.asking(plan, self._request(plan.question, Take()))
 
         def show(prompt: Prompt) -> None:
             show_prompt(self, prompt.text, len(prompt.ids))
 
-        self.workbench.bridge.start(Job("light", build, on_result=show, on_error=self.show_error))
+        job = Job("light", lambda _: asking(loaded).prompt(loaded), on_result=show, on_error=self.show_error)
+        self.workbench.bridge.start(job)
 
     def _mark_left_out(self, prompt: Prompt | None) -> None:
         self._prompt = prompt
-        path = self.conversation.path()
-        turns = list(accumulate((a.role != b.role for a, b in pairwise(path)), initial=0))
+        turns = turn_numbers(self.conversation.path())
         for view, turn in zip(self.transcript.views, turns[self.transcript.first_shown :], strict=False):
             view.left_out.setVisible(bool(prompt and turn < prompt.left_out))
 
