@@ -93,3 +93,12 @@ def test_the_start_comes_first_and_only_useful_changes_are_suggested(smol):
     search = as_search(sweep, offered)
     assert (search.settings[0].options, search.settings[0].chat, search.label(0)) == ({}, False, "The start")
     assert search.label(len(search.settings) - 2) == "Top-p 0.5 · Top-k 1 · As chat"
+
+
+def test_a_result_that_is_too_long_to_be_right_is_not_written_out(smol):
+    table = search_of(
+        ["{country} 1, 2, 3,"], replace(CAPITALS, rows=CAPITALS.rows[:4]), options={"max_length": 500}
+    )
+    run(smol, table)
+    assert {result.metrics["tokens"] for result in table.results.values()} == {len("Berlin") + 8}
+    assert finding_of(table).to_json()["options"]["max_length"] == 500

@@ -1,6 +1,7 @@
 """What a search found, judged only by the cases that were held out from it."""
 
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from wordlathe_engine.comparison.leaderboard import Standing, standings
@@ -107,11 +108,12 @@ def finding_of(table: Table) -> Finding | None:
     if not (search and search.is_done and search.leader is not None):
         return None
     both, samples = {START, search.leader}, range(table.sweep.samples)
-    cases = [
-        case
-        for case in search.held_out
-        if all(Cell(setting, case, sample) in table.results for setting in both for sample in samples)
-    ]
+
+    def is_checked(case: int) -> bool:
+        return all(Cell(setting, case, sample) in table.results for setting in both for sample in samples)
+
+    # Of those that were running when time ran out, just the quick ones would be a biased few.
+    cases = [*takewhile(is_checked, search.held_out)]
     against_start = table.copy()
     against_start.baseline = START
     found = {each.setting: each for each in standings(against_start, cases)}

@@ -24,6 +24,8 @@ def reusable_runs(sweep: Sweep, earlier: Table, runs: Mapping[str, Run]) -> dict
     kinds = _kinds(before)
     for cell, result in earlier.results.items():
         run, setting = runs.get(result.run or ""), before.settings[cell.setting]
+        if earlier.search and result.stop_reason == "length":  # The search may have cut it short.
+            continue
         if run and (is_greedy(run.options) or setting.options.get("seed") is not None):
             known.setdefault(kinds[cell.setting], {})[setting.text(before.cases[cell.case]), cell.sample] = (
                 run

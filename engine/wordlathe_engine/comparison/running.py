@@ -14,7 +14,7 @@ from wordlathe_engine.comparison.sweep import Cell, Setting, Sweep
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
 from wordlathe_engine.options import GENERATION_OPTIONS, review
-from wordlathe_engine.options.rules import is_greedy
+from wordlathe_engine.options.rules import is_greedy, searches_beams
 from wordlathe_engine.progress import Cancel, Progress
 from wordlathe_engine.tasks.events import Failed, Finished, Text
 from wordlathe_engine.tasks.loaded_model import LoadedModel
@@ -22,6 +22,9 @@ from wordlathe_engine.tasks.prompt import Prompt, build_prompt
 from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.tasks.run import Run
 from wordlathe_engine.text.prompt_template import name_key, places
+from wordlathe_engine.text.reasoning import can_think
+
+_SPARE_TOKENS = 8
 
 
 @dataclass(frozen=True)
@@ -193,6 +196,16 @@ def _settle(loaded: LoadedModel, sweep: Sweep, setting: Setting) -> _Settled:
     notices = judged.notices()
     if values["num_hypotheses"] > 1:
         notices.append("A cell shows only the first of its results. Use samples for more.")
+    may_think = values["thinking"] and can_think(loaded.text.chat_template or "")
+    if (
+        sweep.budget_s
+        and sweep.check
+        and sweep.check.kind == "exact"
+        and not (may_think or searches_beams(values))
+    ):
+        # A token is at least a byte, so a longer result has failed already, and a search has no time for it.
+        longest = max(len(case.reference.encode()) for case in sweep.cases) + _SPARE_TOKENS
+        values["max_length"] = min(values["max_length"], max(longest, values["min_length"]))
     columns = set(map(name_key, sweep.cases[0].fields))
     notices += [
         f"The system prompt is the same for every case, so {{{name}}} stays as typed."

@@ -3,13 +3,15 @@
 import hashlib
 from dataclasses import dataclass, replace
 
-from wordlathe_engine.comparison.axes import CHAT, DERIVED, FORMAT, MODEL, SYSTEM, TEMPLATE, Axis
+from wordlathe_engine.comparison.axes import CHAT, DERIVED, FORMAT, FREE, MODEL, SYSTEM, TEMPLATE, Axis
 from wordlathe_engine.comparison.checks import normalised
+from wordlathe_engine.comparison.formats import FORMAT_OPTIONS
 from wordlathe_engine.comparison.sweep import Sweep
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.options import OPTIONS, review
 from wordlathe_engine.options.rules import is_greedy
 from wordlathe_engine.tasks.loaded_model import LoadedModel
+from wordlathe_engine.text.reasoning import can_think
 
 DEFAULT_BUDGET_S, MAX_BUDGET_S, FEWEST_CASES = 300, 86_400, 4
 
@@ -47,6 +49,11 @@ def suggestions(sweep: Sweep, loaded: LoadedModel) -> list[Suggestion]:
             "Discourage repetition",
         ),
         (not loaded.is_decoder and now["beam_size"] == 1, Axis("beam_size", [4]), "Search with four beams"),
+        (
+            can_think(loaded.text.chat_template or "") and now["thinking"],
+            Axis("thinking", [False]),
+            "Answer without thinking",
+        ),
     ]
     varied = {axis.name for axis in sweep.axes}
     return [Suggestion(axis, text) for helps, axis, text in offers if helps and axis.name not in varied]
@@ -65,6 +72,7 @@ def as_search(sweep: Sweep, more: list[Axis]) -> Sweep:
         SYSTEM: sweep.system,
         TEMPLATE: sweep.template,
         CHAT: sweep.chat,
+        FORMAT: None if any(map(sweep.options.get, FORMAT_OPTIONS)) else FREE,
     } | sweep.options
     axes = []
     for axis in (*sweep.axes, *more):
