@@ -17,8 +17,8 @@ from wordlathe_engine.comparison.search_space import as_search, split, suggestio
 from wordlathe_engine.comparison.table import SearchState, Table
 from wordlathe_engine.progress import Cancel
 
-COUNTRIES = "France Germany Italy Spain Japan Russia Egypt Greece Austria Ireland Norway Sweden Poland Cuba"
-CITIES = "Paris Berlin Rome Madrid Tokyo Moscow Cairo Athens Vienna Dublin Oslo Stockholm Warsaw Havana"
+COUNTRIES = "France Germany Egypt Spain Japan Russia Italy Greece Austria Ireland Norway Sweden Poland Cuba"
+CITIES = "Paris Berlin Cairo Madrid Tokyo Moscow Rome Athens Vienna Dublin Oslo Stockholm Warsaw Havana"
 CAPITALS = CaseTable(["country", "answer"], [*map(list, zip(COUNTRIES.split(), CITIES.split(), strict=True))])
 BAD, WORSE, GOOD = (
     "I like {country} and",
