@@ -3,14 +3,14 @@
 import time
 
 import inputs
-from side_by_side import timed
+from side_by_side import run_parts, timed
 
 from wordlathe_engine import paths
 from wordlathe_engine.translation.memory import Entry, Memory
 from wordlathe_engine.translation.tmx import import_tmx, to_tmx
 
 
-def main():
+def sizes(_):
     prose = inputs.sentences(2000)
     for size, target in ((1000, "de"), (100_000, "fr")):
         memory, path = Memory("en", target), paths.ensure_home() / "memory.tmx"
@@ -29,4 +29,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, sizes)

@@ -70,8 +70,8 @@ def _report_guess(guess: Guess) -> None:
 
 
 def list_decoding(args: argparse.Namespace) -> Decoding:
-    """For a glossary or a list of phrases, which need not be in the main text's encoding."""
-    decoding: Decoding = args.decoding
+    """For a glossary, a preset or a list of phrases, which need not be in the main text's encoding."""
+    decoding: Decoding = getattr(args, "decoding", None) or _decoding("")
     return replace(decoding, overrides_unicode=False)
 
 
@@ -96,7 +96,7 @@ def given(args: argparse.Namespace, options: Iterable[Option]) -> dict[str, Any]
 
 def chosen_options(args: argparse.Namespace) -> dict[str, Any]:
     """The flags over the named preset. Call it before loading, so that a mistake is reported at once."""
-    preset = Presets().find(args.preset).options if args.preset else {}
+    preset = Presets().find(args.preset, list_decoding(args)).options if args.preset else {}
     return {**preset, **given(args, GENERATION_OPTIONS)}
 
 

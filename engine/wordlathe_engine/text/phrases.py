@@ -34,8 +34,13 @@ class Match(NamedTuple):
 class SequenceMatcher:
     """Aho-Corasick over ids. Each id is written as one character, so the library counts in tokens."""
 
-    def __init__(self, patterns: Iterable[tuple[int, Sequence[int]]], vocabulary_size: int) -> None:
-        """`patterns` pairs an entry with one spelling of it. Entries may share a spelling."""
+    def __init__(
+        self, patterns: Iterable[tuple[int, Sequence[int]]], vocabulary_size: int, part_size: int = 0
+    ) -> None:
+        """`patterns` pairs an entry with one spelling of it. Entries may share a spelling.
+
+        Building an automaton holds up every thread. With `part_size` there are several, and a pass for each.
+        """
         self._letters = [
             chr(token + len(_SURROGATES) * (token >= _SURROGATES.start)) for token in range(vocabulary_size)
         ]
@@ -44,19 +49,26 @@ class SequenceMatcher:
         for entry, ids in patterns:
             self._entries.append(entry)
             spelled.append(self._spell(ids))
-        self._automaton = ahocorasick_rs.AhoCorasick(
-            spelled, store_patterns=False, implementation=ahocorasick_rs.Implementation.ContiguousNFA
-        )
+        self._part_size = size = part_size or len(spelled) or 1
+        how = ahocorasick_rs.Implementation.ContiguousNFA
+        self._automata = [
+            ahocorasick_rs.AhoCorasick(spelled[at : at + size], store_patterns=False, implementation=how)
+            for at in range(0, len(spelled) or 1, size)
+        ]
 
     def find(self, ids: Sequence[int]) -> Numbers:
         """A row of start, end and entry for every occurrence, nested and overlapping ones too."""
-        found = self._automaton.find_matches_as_indexes(self._spell(ids), overlapping=True)
-        if len(found) > MAX_MATCHES:
-            raise UsageError(
-                f"The phrases occur {len(found):,} times; the limit is {MAX_MATCHES:,}.",
-                "Use a shorter text or list.",
-            )
-        patterns, starts, ends = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 3).T
+        text, parts = self._spell(ids), list[Numbers]()
+        for at, automaton in enumerate(self._automata):
+            found = automaton.find_matches_as_indexes(text, overlapping=True)
+            if (count := len(found) + sum(map(len, parts))) > MAX_MATCHES:
+                raise UsageError(
+                    f"The phrases occur {count:,} times; the limit is {MAX_MATCHES:,}.",
+                    "Use a shorter text or list.",
+                )
+            parts.append(np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 3))
+            parts[-1][:, 0] += at * self._part_size
+        patterns, starts, ends = np.concatenate(parts).T
         return np.column_stack([starts, ends, np.asarray(self._entries, np.int64)[patterns]])
 
     def _spell(self, ids: Sequence[int]) -> str:
@@ -66,7 +78,7 @@ class SequenceMatcher:
 class PhraseMatcher:
     """Build it once for a list and a tokenizer, and use it on any number of texts."""
 
-    def __init__(self, tokenizer: Tokenizer, phrases: Sequence[str]) -> None:
+    def __init__(self, tokenizer: Tokenizer, phrases: Sequence[str], part_size: int = 0) -> None:
         if len(phrases) > MAX_PHRASES:
             raise UsageError(
                 f"The list has {len(phrases):,} phrases; the limit is {MAX_PHRASES:,}.", "Split it."
@@ -75,7 +87,7 @@ class PhraseMatcher:
         self.unspellable: list[int] = []
         """Entries that the vocabulary has no tokens for. They are never found."""
         self._tokenizer = tokenizer
-        self._matcher = SequenceMatcher(self._patterns(), len(tokenizer.pieces))
+        self._matcher = SequenceMatcher(self._patterns(), len(tokenizer.pieces), part_size)
 
     def find(self, ids: Sequence[int], whole_words: bool = True) -> list[Match]:
         """Every occurrence, by position, longest first. `whole_words` keeps "cat" out of "catalogue"."""

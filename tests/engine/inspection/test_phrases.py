@@ -23,9 +23,11 @@ def found(tokenizer, phrases, text, **how):
 
 
 @settings(deadline=None, max_examples=40, database=None)
-@given(st.lists(st.lists(IDS, min_size=1, max_size=3), max_size=8), st.lists(IDS, max_size=40))
-def test_every_occurrence_is_reported(patterns, ids):
-    assert sorted(SequenceMatcher(enumerate(patterns), 70_001).find(ids).tolist()) == sorted(
+@given(
+    st.lists(st.lists(IDS, min_size=1, max_size=3), max_size=8), st.lists(IDS, max_size=40), st.integers(0, 3)
+)
+def test_every_occurrence_is_reported(patterns, ids, part_size):
+    assert sorted(SequenceMatcher(enumerate(patterns), 70_001, part_size).find(ids).tolist()) == sorted(
         [at, at + len(pattern), entry]
         for entry, pattern in enumerate(patterns)
         for at in range(len(ids))

@@ -29,6 +29,7 @@ from wordlathe_engine.text.phrase_lists import parse_phrases
 from wordlathe_engine.text.phrases import Match, PhraseMatcher
 from wordlathe_engine.text.tokenizer import Tokenizer
 
+_PATTERNS_BUILT_AT_ONCE = 20_000
 _BANS = "suppress_sequences"
 
 
@@ -190,7 +191,7 @@ class PhrasesView(View):
 
 
 def _build_matcher(tokenizer: Tokenizer, listed: str) -> PhraseMatcher:
-    return PhraseMatcher(tokenizer, parse_phrases(listed))
+    return PhraseMatcher(tokenizer, parse_phrases(listed), _PATTERNS_BUILT_AT_ONCE)
 
 
 def _match_style(_: int) -> QTextCharFormat:
