@@ -1,5 +1,6 @@
 """Starting the window."""
 
+import gc
 import os
 import signal
 import socket
@@ -21,6 +22,8 @@ def create_application() -> QApplication:
         raise WordlatheError("There is no display for the window.", "`wordlathe --help` lists the commands.")
     # Each call from Qt into Python waits this long behind a busy lane, and a frame makes dozens.
     sys.setswitchinterval(0.0005)
+    # A full collection holds up the window, and by default a large document sets off several.
+    gc.set_threshold(10_000, 10, 100)
     application = QApplication(["wordlathe"])
     application.setApplicationName("Wordlathe")
     application.setApplicationVersion(__version__)
