@@ -1,7 +1,6 @@
-"""Running a sweep, or a search for the best settings."""
+"""The Compare page: from its form to a sweep, and from history back to both."""
 
-import time
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from wordlathe_app.desktop.pages.compare.draft import CASES_AS_RUN, Draft, cases
 from wordlathe_app.desktop.pages.compare.form import Form
 from wordlathe_app.desktop.pages.compare.preview import Preview
 from wordlathe_app.desktop.pages.compare.results import Results
+from wordlathe_app.desktop.pages.compare.running import Running
 from wordlathe_app.desktop.pages.compare.search_dialog import ask_about_search
 from wordlathe_app.desktop.pages.compare.toolbar import Toolbar
 from wordlathe_app.desktop.pages.page import DocumentPage
@@ -21,23 +21,15 @@ from wordlathe_app.desktop.widgets.dialogs import dialog
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.comparison import stored
 from wordlathe_engine.comparison.axes import Axis
-from wordlathe_engine.comparison.reuse import reusable_runs
-from wordlathe_engine.comparison.running import CellEnded, CellText, Loading, run_sweep
-from wordlathe_engine.comparison.search import SearchEvent, run_search
+from wordlathe_engine.comparison.cases import CaseTable
 from wordlathe_engine.comparison.search_space import DEFAULT_BUDGET_S, as_search, suggestions
 from wordlathe_engine.comparison.sweep import Cell, Setting, Sweep
-from wordlathe_engine.comparison.table import SearchState, Table
-from wordlathe_engine.errors import UsageError, WordlatheError
+from wordlathe_engine.comparison.table import Table
+from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.history.records import Contents
-from wordlathe_engine.history.store import History
-from wordlathe_engine.models.pace import Pace
 from wordlathe_engine.options.presets import Preset
-from wordlathe_engine.progress import Cancel, Progress
 from wordlathe_engine.tasks.loaded_model import LoadedModel
-from wordlathe_engine.tasks.run import Run
 from wordlathe_engine.text.message import Message
-
-_MOST_NOTICES = 3  # Reading a cell shows all of its own.
 
 
 class ComparePage(DocumentPage):
@@ -46,9 +38,8 @@ class ComparePage(DocumentPage):
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
-        self.table: Table | None = None
-        self._job, self._planning = JobSlot(workbench, self), JobSlot(workbench, self)
-        self._pace = Pace()
+        self._reading, self._planning = JobSlot(workbench, self), JobSlot(workbench, self)
+        self._wanted_cell: Cell | None = None
         self._keeps_form = False
         links = (
             button("Try four temperatures", self._try_temperatures, "link"),
@@ -56,6 +47,7 @@ class ComparePage(DocumentPage):
         )
         self.form = form = Form(workbench, *links)
         self.results = Results(self, scrolling(form))
+        self._running = Running(self, self.results)
         self.toolbar = bar = Toolbar(self.results.buttons)
         self.setLayout(column(self.banner, self.results, bar, margins=(L, XS, L, M), grow=self.results))
         self.setAcceptDrops(True)
@@ -72,16 +64,18 @@ class ComparePage(DocumentPage):
         self.results.baseline_changed.connect(self.touch)
         self.results.adopted.connect(self._adopt_prompt)
         self.results.tabs.currentChanged.connect(self._show_state)
-        self._job.changed.connect(self._show_state)
-        self._job.failed.connect(self.show_error)
-        self._job.stopped.connect(self._end)
+        self._running.job.changed.connect(self._show_state)
         workbench.preset_chosen.connect(self._follow_preset)
         self._show_table(None)
         self._plan_ahead()
 
     @property
+    def table(self) -> Table | None:
+        return self.results.table
+
+    @property
     def is_running(self) -> bool:
-        return self._job.is_running
+        return self._running.job.is_running
 
     def run(self) -> None:
         self._with_sweep(lambda _, sweep: self._begin(sweep))
@@ -92,26 +86,8 @@ class ComparePage(DocumentPage):
 
         self._with_sweep(ask, DEFAULT_BUDGET_S)
 
-    def carry_on(self, known: Mapping[Cell, Run] | None = None) -> None:
-        """With what the sweep began with, whatever the form and the panel say now."""
-        engine = self.workbench.models.engine
-        if self.table is None or self.is_running or not self._has_model():
-            return
-        table = self.table.copy()
-
-        def task(cancel: Cancel) -> Generator[SearchEvent, None, None]:
-            if table.search:
-                return run_search(engine, table, cancel, known)
-            return run_sweep(engine, table.sweep, cancel, table.remaining(), known)
-
-        self._job.start("model", task, on_events=self._take, on_result=self._end, on_error=self._end)
-        self._pace, self.results.leaderboard.began = Pace(), time.monotonic()
-        self._take([])
-
     def stop(self) -> None:
-        if self.is_running:
-            self._job.drop()
-            self._end()
+        self._running.stop()
 
     def take_text(self, text: str) -> None:
         self.take_prompt(text)
@@ -138,25 +114,24 @@ class ComparePage(DocumentPage):
         )
 
     def show_contents(self, contents: Contents) -> None:
-        self._job.drop()
-        self.results.leaderboard.began = None
+        self._running.drop()
+        self._reading.drop()
         if self._keeps_form:
             return
-        table = stored.table_from(contents)
-        self.form.restore(*draft_from(contents, table.sweep if table else None))
-        self._show_table(table)
-        if table and not table.is_complete:
-            self._offer_to_carry_on(table)
-        elif table and not self.workbench.options.amounts_to(options := table.sweep.generation_options):
-            self.banner.show_notice(
-                "This ran with other options than the panel has now.",
-                "Put them in the panel",
-                lambda: self.workbench.options.adopt(options),
+        self._wanted_cell = None
+        self._restore(None, Draft(), None)
+        if contents.document.state:
+            self._reading.start(
+                "light", lambda _: _decode(contents), on_result=self._finish_reading, on_error=self._refuse
             )
 
+    def is_ready(self) -> bool:
+        return not self._reading.is_running
+
     def reveal(self, part_id: str, words: list[str]) -> None:
-        if cell := stored.cell_of(part_id):
-            self.results.reveal(cell)
+        self._wanted_cell = stored.cell_of(part_id)
+        if self._wanted_cell and self.is_ready():
+            self.results.reveal(self._wanted_cell)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted([url.isLocalFile() for url in event.mimeData().urls()] == [True])
@@ -165,15 +140,32 @@ class ComparePage(DocumentPage):
         self.results.show_setup()
         self.form.open_file(Path(event.mimeData().urls()[0].toLocalFile()))
 
-    def _has_model(self) -> bool:
-        if not self.workbench.models.upcoming:
-            self.show_error(UsageError("No model is loaded yet."))
-        return bool(self.workbench.models.upcoming)
+    def _restore(self, table: Table | None, draft: Draft, cases: CaseTable | None) -> None:
+        self.form.restore(draft, cases)
+        self._show_table(table)
+
+    def _finish_reading(self, read: tuple[Table | None, Draft, CaseTable | None]) -> None:
+        self._restore(*read)
+        self.autosave.discard_changes()
+        table, options = self.table, self.workbench.options
+        if self._wanted_cell:
+            self.results.reveal(self._wanted_cell)
+        if table and not table.is_complete:
+            self._running.offer_to_carry_on(table)
+        elif table and not options.amounts_to(ran_with := table.sweep.generation_options):
+            said = "This ran with other options than the panel has now."
+            self.banner.show_notice(said, "Put them in the panel", lambda: options.adopt(ran_with))
+
+    def _refuse(self, error: WordlatheError) -> None:
+        """The entry stays as it is, and the page starts another."""
+        self.autosave.discard_changes()
+        self.open()
+        self.banner.show_error(error)
 
     def _with_sweep(self, then: Callable[[LoadedModel, Sweep], object], budget_s: float = 0) -> None:
         """It waits for a model that is on its way."""
         models = self.workbench.models
-        if self.is_running or not self._has_model():
+        if self.is_running or not self.is_ready() or not self._running.has_model():
             return
         self.form.cases.sheet.finish_editing()
         plan, loaded = self.form.planner(budget_s), None if models.wanted else models.loaded
@@ -183,7 +175,7 @@ class ComparePage(DocumentPage):
             return model, plan(model)
 
         self.banner.hide()
-        self._job.start("light" if loaded else "model", make, on_result=lambda made: then(*made))
+        self._running.job.start("light" if loaded else "model", make, on_result=lambda made: then(*made))
 
     def _preview(self) -> None:
         def show(loaded: LoadedModel, sweep: Sweep) -> None:
@@ -202,7 +194,7 @@ class ComparePage(DocumentPage):
         )
 
     def _begin_search(self, sweep: Sweep, axes: list[Axis]) -> None:
-        self._job.start("light", lambda _: as_search(sweep, axes), on_result=self._begin)
+        self._running.job.start("light", lambda _: as_search(sweep, axes), on_result=self._begin)
 
     def _begin(self, sweep: Sweep) -> None:
         earlier, id = self.table, self.document.id
@@ -214,69 +206,10 @@ class ComparePage(DocumentPage):
         self._show_table(Table(sweep))
         self.touch(cases_part(self.form.cases.table), *stored.case_parts(sweep))
         self.save()
-        if earlier is None:
-            self.carry_on()
-            return
-
-        def read(_: object) -> dict[Cell, Run]:
-            with History() as history:
-                return reusable_runs(sweep, earlier, history.read(id).runs)
-
-        self._job.start("disk", read, on_result=self.carry_on, on_error=lambda _: self.carry_on())
-
-    def _take(self, events: list[SearchEvent]) -> None:
-        table, cells = self.table, self.results.grid.cells
-        assert table and cells
-        for event in events:
-            if isinstance(event, CellText):
-                cells.streaming[event.cell] = cells.streaming.get(event.cell, "") + event.text
-            elif isinstance(event, CellEnded):
-                cells.streaming.pop(event.cell, None)
-                table.add(event, self.record(event.run) if event.run else None)
-                self.touch(stored.cell_part(table, event.cell))
-            elif isinstance(event, SearchState):
-                table.search = event
-                cells.streaming.clear()
-                self.touch()
-        self.results.follow()
-        if events and isinstance(last := events[-1], Loading):
-            self.banner.show_progress(last.model, last.progress, self.stop)
-            return
-        self.banner.hide()
-        done, size = len(table.results), table.sweep.size
-        self._pace.update(Progress("", done, size))
-        self.workbench.status.emit(
-            f"{table.search.stage or 'Searching'} · {done:,} cells run"
-            if table.search
-            else f"{done:,} of {size:,} cells · {self._pace.describe()}"
-        )
-
-    def _end(self, error: WordlatheError | None = None) -> None:
-        table, cells = self.table, self.results.grid.cells
-        self.banner.hide()
-        self.results.leaderboard.began = None
-        if table and cells:
-            cells.streaming.clear()
-            self.results.refresh()
-            done = len(table.results)
-            self.workbench.status.emit(
-                f"{done:,} cells done" if table.is_complete else f"Stopped; {done:,} cells kept"
-            )
-            if not table.is_complete:
-                self._offer_to_carry_on(table, error)
-            elif text := self.worth_showing(table.notices()[:_MOST_NOTICES]):
-                self.banner.show_notice(text)
-        self.leave()
-
-    def _offer_to_carry_on(self, table: Table, error: WordlatheError | None = None) -> None:
-        if error:
-            self.banner.show_error(error, "Carry on", self.carry_on)
-            return
-        done = f"{len(table.results):,}" + f" of {table.sweep.size:,}" * (not table.search)
-        self.banner.show_notice(f"This was stopped after {done} cells.", "Carry on", self.carry_on)
+        self._running.start_after(sweep, earlier, id) if earlier else self._running.start()
 
     def _show_table(self, table: Table | None) -> None:
-        self.table, cases = table, self.form.cases.table
+        cases = self.form.cases.table
         self.results.show_table(table, cases.name if cases else "")
         self._show_state()
 
@@ -303,3 +236,8 @@ class ComparePage(DocumentPage):
         is_on_setup = self.results.is_on_setup
         self.setFocusProxy(self.form if is_on_setup else self.results.tabs)
         self.toolbar.show_state(running=self.is_running, on_setup=is_on_setup)
+
+
+def _decode(contents: Contents) -> tuple[Table | None, Draft, CaseTable | None]:
+    table = stored.table_from(contents)
+    return table, *draft_from(contents, table.sweep if table else None)
