@@ -40,7 +40,8 @@ def test_the_same_command_carries_on_after_each_kind_of_kill(stocked_home, tmp_p
     arguments, before = [str(source), "-o", str(out := tmp_path / "b.txt")], {}
     for kill in [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP] * STRESS:
         with start(*arguments, stderr=subprocess.DEVNULL) as process:
-            while len(kept()) == len(before) and process.poll() is None:
+            awaited = len(before) + 1 if before else 100
+            while len(kept()) < awaited and process.poll() is None:
                 time.sleep(0.02)
             time.sleep(chance.random() * 0.05)
             process.send_signal(kill)

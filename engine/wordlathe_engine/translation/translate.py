@@ -23,6 +23,8 @@ from wordlathe_engine.translation.masking import Masker
 
 # Sizes are in characters of source text, times the number of beams.
 _BATCH_SIZE = 7_000
+# Every batch ends in steps that few rows still need, so a job of a few seconds is best left whole.
+_SHORT_JOB_BATCH_SIZE = 20_000
 _LARGE_MODEL_BATCH_SIZE = 4_000
 _LARGE_MODEL_BYTES = 300_000_000
 _AT_ONCE = 400
@@ -74,7 +76,9 @@ def translate(
     is_large = loaded.model.weights_bytes > _LARGE_MODEL_BYTES
     is_long = total * width * (4 if is_large else 1) >= _WORTH_MORE_PROCESSES
     first, rest = (waiting, []) if total * width <= _AT_ONCE else (waiting[:1], waiting[1:])
-    size = (_LARGE_MODEL_BATCH_SIZE if is_large else _BATCH_SIZE) // width
+    size = (
+        _LARGE_MODEL_BATCH_SIZE if is_large else _BATCH_SIZE if is_long else _SHORT_JOB_BATCH_SIZE
+    ) // width
     with suppress(Cancelled):
         if first:
             yield from pool.spread([partial(work, first)])
