@@ -54,7 +54,7 @@ def ask(
 
 
 def _sent_whole(parts: Sequence[Part], files: Mapping[str, Part]) -> dict[str, Attachment]:
-    whole = {}
+    whole = dict[str, Attachment]()
     for question in (part for part in parts if part.role == "user"):
         names = {name for name, _ in sent_with(question).wholes}
         stored = (stored_attachment(files[id]) for id in QuestionDetails.of(question).files if id in files)
