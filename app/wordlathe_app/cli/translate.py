@@ -194,6 +194,8 @@ def _deliver(
             notify(f"Wrote {output.write_beside(content, 'partial')} instead.")
         elif output:
             output.write(content)
+        if not missing:
+            recorder.finish()
     except WordlatheError as error:
         # On a full disk, history has not kept it either.
         if not (args.json or sheet.manuscript.source.is_binary or isinstance(error, FileExists)):
@@ -203,8 +205,6 @@ def _deliver(
         if args.json:
             pair = {"from": direction.source, "to": direction.target}
             print_json({"model": args.model, **pair, "sentences": [_record(sheet, row) for row in rows]})
-    if not missing:
-        recorder.finish()
     if not args.json:
         if not output:
             text = content.decode()

@@ -135,6 +135,9 @@ def _without_admonitions(text: str) -> tuple[str, set[int], set[int]]:
         if found := _FENCE.match(line):
             fence = "" if fence and found[1].startswith(fence) else fence or found[1]
         elif not fence and len(line) < 400 and (marker := _ADMONITION.fullmatch(line)):
+            below = next((each for each in lines[number + 1 : number + 4] if each.strip()), "")
+            if not (marker[2] or below.startswith(("    ", "\t"))):  # Only an exclamation.
+                continue
             indents.append(removed + len(marker[1]))
             lines[number] = f"{marker[1]}# {marker[2]}" if marker[2] else ""
             titles.add(number)

@@ -7,12 +7,10 @@ from wordlathe_engine.documents.source import Rewrites, Source, splice
 from wordlathe_engine.text.letters import is_word_letter
 
 _BLOCK = re.compile(r"^[^\S\n]*\S.*(?:\n[^\S\n]*\S.*)*", re.MULTILINE)
-_OPTION = r"--?[A-Za-z?][^\s,]*"
-# In a program's help: `-o, --output FILE`, and the gap before its description.
-_OPTIONS = (
-    rf"{_OPTION}(?:,? {_OPTION}| [A-Z<\[{{][^\sa-z]*| <[^\s<>]+>)*(?: {{2,}}|\t|$)"
-    rf"|(?<=  ){_OPTION}(?:, {_OPTION})* "
-)
+_OPTION = r"-(?:-?[a-z][^\s,]*|[A-Z?](?![^\s,]))"
+_OPTION_COLUMN = rf"{_OPTION}(?:,? {_OPTION}| [A-Z<\[{{][^\sa-z]*| <[^\s<>]+>)*"
+# In a program's help: `-o, --output FILE` and the gap after it. Unindented, a dash may start dialogue.
+_OPTIONS = rf"{_OPTION_COLUMN}(?: {{2,}}|\t)|(?<=  )(?:{_OPTION_COLUMN}$|(?:-\w, )?-(?=-){_OPTION} )"
 _LEAD = re.compile(rf"[\s>]*(?P<bullet>(?:[-*+•–—]|#{{1,6}}|\d{{1,3}}[.)]|\(?[a-z]\))\s+|{_OPTIONS})?")
 _CELL = re.compile(r"\S+(?:[^\S\t]{1,2}\S+)*")
 _COLUMN_GAP = re.compile(r"\t|[^\s.!?] {3}")

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from real_models import DATA, FLAN, INT8, T5
 from wordlathe_app.desktop.widgets.file_opener import FileOpener
+from wordlathe_engine.history.store import History
 
 FILM = DATA / "translate" / "film.srt"
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -127,6 +128,9 @@ def test_stopping_keeps_finished_sentences(translator):
     app, page = translator
     page.take_text(" ".join(f"We bought {n} tickets for the train." for n in range(1500)))
     app.until(lambda: page.sheet.machine)
+    with History() as history:  # What a kill would leave.
+        app.until(lambda: history.find("Zug"))
+    assert page.translating.is_running
     app.click("Stop")
     app.settle()
     assert texts(page)[0] and not all(texts(page))

@@ -76,9 +76,9 @@ def test_what_is_confirmed_fills_repeats_and_later_files(user, tmp_path):
     app.click("Undo")
     assert user.page.sheet.origin(1) == "model"
 
-    first.write_text("Good morning.\nThe house is old.\nThe garden is large.\nThank you.")
+    first.write_text("Good morning.\nThe house is old.\nThe garden is large.\nThank you.\nThank you.")
     user.open(first)
-    assert user.texts == ["Guten Morgen.", "Das Haus ist alt.", "Ein Riesengarten.", "Merci vielmal."]
+    assert user.texts == ["Guten Morgen.", "Das Haus ist alt.", "Ein Riesengarten.", *["Merci vielmal."] * 2]
 
     (second := tmp_path / "b.txt").write_text("Thank you.")
     user.open(second)

@@ -209,3 +209,8 @@ def test_a_model_s_nearest_tag():
     assert {code: nearest_code(code, madlad) for code in asked} == asked
     assert [nearest_code(code, m2m100) for code in ("zh-Hans", "zh-TW")] == ["zh", None]
     assert nearest_code("no", ["nn", "nb", "da"]) == "nb"
+
+
+def test_dialogue_and_exclamations_are_not_taken_for_syntax():
+    assert rows(sheet_of("a.txt", b"-Yes.\n\n-no\n\n  -I know it.")) == ["-Yes.", "-no", "-I know it."]
+    assert "".join(rows(sheet_of("a.md", b"!!! Take care\n\nNext"))).endswith("Take careNext")

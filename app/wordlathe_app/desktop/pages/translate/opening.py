@@ -1,6 +1,7 @@
 """Opening a file, with the work that was done on its last version."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -10,10 +11,11 @@ from wordlathe_app.desktop.pages.translate.languages import LanguageBar
 from wordlathe_app.desktop.widgets.dialogs import ask_file
 from wordlathe_app.desktop.widgets.file_opener import FileOpener
 from wordlathe_engine.documents.formats import FORMATS, format_of, read_source
-from wordlathe_engine.errors import UsageError
+from wordlathe_engine.errors import UsageError, WordlatheError
 from wordlathe_engine.files import Decoding
 from wordlathe_engine.history.store import History
 from wordlathe_engine.translation.manuscript import Manuscript
+from wordlathe_engine.translation.memory import Memory
 from wordlathe_engine.translation.saved import with_earlier_work
 from wordlathe_engine.translation.worksheet import Worksheet
 
@@ -46,10 +48,14 @@ class Opening(QObject):
             saved.wait()
             with History() as history:
                 earlier = with_earlier_work(history, manuscript, target)
-            kept = [f"The work on the last {path.name} is kept for the sentences that it shares."] * bool(
-                earlier
-            )
-            return earlier or Worksheet(manuscript, target), kept + manuscript.notices
+            sheet, notices = earlier or Worksheet(manuscript, target), list(manuscript.notices)
+            if earlier:
+                notices.insert(
+                    0, f"The work on the last {path.name} is kept for the sentences that it shares."
+                )
+            with suppress(WordlatheError):  # Translating reports it.
+                sheet.remember(Memory(source, target).recall({each[:2] for each in sheet.sentences}), target)
+            return sheet, notices
 
         self.notice.open(
             read, lambda found: self.opened.emit(*found, False), lambda found: self.opened.emit(*found, True)
