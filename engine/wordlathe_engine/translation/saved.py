@@ -7,6 +7,7 @@ saving during a long job writes only what is new.
 import base64
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -73,6 +74,23 @@ def row_parts(sheet: Worksheet, rows: Iterable[int]) -> list[Part]:
         text = "\n".join(filter(None, map(sheet.text, own)))
         parts.append(Part("translation", text, details=details, id=f"{target}-{chunk}"))
     return parts
+
+
+@dataclass
+class Changes:
+    """What has yet to be saved. Its parts are made only then, since most changes are soon overtaken."""
+
+    rows: set[int] = field(default_factory=set)
+    has_edits: bool = False
+
+    @classmethod
+    def everything(cls, sheet: Worksheet) -> "Changes":
+        return cls(set(range(len(sheet.sentences))), has_edits=True)
+
+    def take(self, sheet: Worksheet) -> list[Part]:
+        parts = row_parts(sheet, self.rows) + ([edits_part(sheet)] if self.has_edits else [])
+        self.rows, self.has_edits = set(), False
+        return parts
 
 
 def row_of(part_id: str) -> int:

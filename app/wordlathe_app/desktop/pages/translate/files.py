@@ -5,6 +5,7 @@ from pathlib import Path
 
 from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.pages.page import Page
+from wordlathe_app.desktop.pages.translate.view import View
 from wordlathe_app.desktop.widgets.basics import copy_to_clipboard
 from wordlathe_app.desktop.widgets.dialogs import ask_save
 from wordlathe_engine.documents.word_paragraph import TAG
@@ -15,20 +16,26 @@ from wordlathe_engine.translation.worksheet import Worksheet
 _TITLE = "Save the result"
 
 
-def save_translation(page: Page, sheet: Worksheet) -> None:
-    def save(path: Path) -> None:
-        snapshot = sheet.copy()
+def save(page: Page, view: View) -> None:
+    def write(path: Path) -> None:
+        snapshot = view.rows.sheet.copy()
         _write(page, path, snapshot.render, _unfinished(snapshot))
 
-    name = Path(suggested_name(sheet.manuscript.source.name, sheet.target))
-    ask_save(page, _TITLE, name.stem, name.suffix[1:], save)
+    if text := view.whole_result:
+        ask_save(page, _TITLE, "Result", "txt", lambda path: _write(page, path, text.encode))
+    else:
+        name = Path(suggested_name(view.rows.sheet.manuscript.source.name, view.rows.sheet.target))
+        ask_save(page, _TITLE, name.stem, name.suffix[1:], write)
 
 
-def save_text(page: Page, text: str) -> None:
-    ask_save(page, _TITLE, "Result", "txt", lambda path: _write(page, path, text.encode))
+def copy(page: Page, view: View) -> None:
+    if text := view.whole_result:
+        copy_to_clipboard(text)
+    else:
+        _copy_translation(page, view.rows.sheet)
 
 
-def copy_translation(page: Page, sheet: Worksheet) -> None:
+def _copy_translation(page: Page, sheet: Worksheet) -> None:
     source, snapshot = sheet.manuscript.source, sheet.copy()
 
     def text(_: object) -> str:

@@ -16,7 +16,7 @@ from wordlathe_app.desktop.pages.translate.reviewing import Reviewing
 from wordlathe_app.desktop.pages.translate.rows import SentenceModel
 from wordlathe_app.desktop.pages.translate.translating import Translating
 from wordlathe_app.desktop.pages.translate.view import View
-from wordlathe_app.desktop.widgets.basics import L, M, column, copy_to_clipboard, shortcut
+from wordlathe_app.desktop.widgets.basics import L, M, column, shortcut
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.documents.formats import parse
 from wordlathe_engine.errors import UsageError, WordlatheError
@@ -51,9 +51,8 @@ class TranslatePage(DocumentPage):
         self._opening = Opening(self, view.languages)
         self._reading = JobSlot(workbench, self)
         self._wanted_place: tuple[str, list[str]] | None = None
-        self._has_unsaved_edits = self._waits_for_glossary = False
-        self._is_restoring = self._waits_to_be_seen = False
-        self._unsaved_rows: set[int] = set()
+        self._is_restoring = self._waits_to_be_seen = self._waits_for_glossary = False
+        self._unsaved = saved.Changes()
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self.setLayout(column(self._opening.notice, self.banner, view, margins=(L, M, L, M), grow=view))
         self.setFocusProxy(view)
@@ -61,7 +60,7 @@ class TranslatePage(DocumentPage):
 
         for keys, button, action in (
             ("Ctrl+O", view.open, lambda: self._opening.ask(self.open_file)),
-            ("Ctrl+S", view.save, self._save_as),
+            ("Ctrl+S", view.save, lambda: files.save(self, view)),
             ("F8", view.flagged, view.go_to_next_flagged),
             ("Ctrl+R", view.go, self.go),
         ):
@@ -69,7 +68,7 @@ class TranslatePage(DocumentPage):
             shortcut(keys, self, button.click)
         shortcut("Ctrl+H", self, view.review.start_finding)
         view.stop.clicked.connect(self.stop)
-        view.copy.clicked.connect(self._copy)
+        view.copy.clicked.connect(lambda: files.copy(self, view))
         view.glossary.clicked.connect(self._pair.glossaries.edit)
         view.editor.textChanged.connect(self._follow_typing)
         view.editor.refused.connect(self.show_error)
@@ -119,10 +118,8 @@ class TranslatePage(DocumentPage):
     def reveal(self, part_id: str, words: list[str]) -> None:
         self._wanted_place = None if self.is_ready() else (part_id, words)
         if self.is_ready() and part_id and words:
-            pattern, rows = (
-                pattern_for(words[0], False),
-                range(saved.row_of(part_id), len(self.sheet.sentences)),
-            )
+            pattern = pattern_for(words[0], match_case=False)
+            rows = range(saved.row_of(part_id), len(self.sheet.sentences))
             self.view.show_row(next((row for row in rows if holds(self.sheet, row, pattern)), -1))
 
     def is_blank(self) -> bool:
@@ -135,9 +132,6 @@ class TranslatePage(DocumentPage):
         view, name = self.view, self.sheet.manuscript.source.name
         text, result = view.editor.text(), view.whole_text.result.text()
         self._touch_rows()
-        if self._has_unsaved_edits:
-            self._has_unsaved_edits = False
-            self.touch(saved.edits_part(self.sheet))
         self.touch(
             Part("result", result, id="result"), *([] if name else [Part("source", text, id="source")])
         )
@@ -153,7 +147,7 @@ class TranslatePage(DocumentPage):
     def show_contents(self, contents: Contents) -> None:
         def show(sheet: Worksheet) -> None:
             view, source = self.view, sheet.manuscript.source
-            self.sheet, self._unsaved_rows, self._has_unsaved_edits = sheet, set(), False
+            self.sheet, self._unsaved = sheet, saved.Changes()
             view.editor.setPlainText("" if source.name else source.content.decode())
             self._typing.stop()
             view.whole_text.result.setPlainText(
@@ -165,6 +159,8 @@ class TranslatePage(DocumentPage):
             self._pair.show_task()
             self._settle_languages()
             self.autosave.discard_changes()
+            if state and state.format < saved.FORMAT:  # The next save must not leave it half in each.
+                self._unsaved = saved.Changes.everything(sheet)
             self._is_restoring = False
             self.setEnabled(True)
             if contents.parts and self.isVisible():
@@ -253,7 +249,7 @@ class TranslatePage(DocumentPage):
             self._settle_languages()
         else:
             self.view.rows.show(self.sheet)
-        self._unsaved_rows, self._has_unsaved_edits = set(range(len(self.sheet.sentences))), True
+        self._unsaved = saved.Changes.everything(self.sheet)
         self.touch()
         if not self.view.languages.task:
             self._translate()
@@ -264,18 +260,17 @@ class TranslatePage(DocumentPage):
             self.translating.start()
 
     def _show_rows(self, rows: Iterable[int]) -> None:
-        self._unsaved_rows.update(rows := list(rows))
+        self._unsaved.rows.update(rows := list(rows))
         self.view.rows.refresh(rows)
         self.view.panel.refresh()
         self.touch()
 
     def _touch_rows(self) -> None:
-        if self._unsaved_rows:
-            self.touch(*saved.row_parts(self.sheet, self._unsaved_rows))
-        self._unsaved_rows = set()
+        if parts := self._unsaved.take(self.sheet):
+            self.touch(*parts)
 
     def _follow_correction(self, rows: Iterable[int]) -> None:
-        self._has_unsaved_edits = True
+        self._unsaved.has_edits = True
         self._show_rows(rows)
 
     def _follow_model(self) -> None:
@@ -291,7 +286,8 @@ class TranslatePage(DocumentPage):
         self.translating.stop() if self.view.languages.task else self._translate()
 
     def _settle_languages(self) -> None:
-        self._touch_rows()
+        if self.view.languages.target.code != self.sheet.target:
+            self._touch_rows()
         self._pair.settle(self.sheet)
         self.view.rows.show(self.sheet)
 
@@ -321,15 +317,3 @@ class TranslatePage(DocumentPage):
     def _notify(self, notices: list[str]) -> None:
         if text := self.worth_showing(notices):
             self.banner.show_notice(text)
-
-    def _copy(self) -> None:
-        if text := self.view.whole_result:
-            copy_to_clipboard(text)
-        else:
-            files.copy_translation(self, self.sheet)
-
-    def _save_as(self) -> None:
-        if text := self.view.whole_result:
-            files.save_text(self, text)
-        else:
-            files.save_translation(self, self.sheet)
