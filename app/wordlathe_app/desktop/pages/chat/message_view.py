@@ -189,7 +189,7 @@ class MessageView(QWidget):
 
     def _show_thoughts(self, thoughts: str, is_over: bool) -> None:
         if thoughts and self.thoughts is None:
-            self.thoughts = GrowingText("Reasoning", markdown=False)
+            self.thoughts = GrowingText("Reasoning", True, self._actions.workbench.bridge)
             self.fold = button("Reasoning", role="flat", icon="right")
             self.fold.setCheckable(True)
             self.fold.toggled.connect(self._unfold)

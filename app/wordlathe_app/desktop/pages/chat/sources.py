@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from wordlathe_app.desktop.pages.chat.tray import shortened
+from wordlathe_app.desktop.pages.chat.tray import chip, shortened
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, Action, M, button, column, named, row
 from wordlathe_app.desktop.widgets.dialogs import show_text
 from wordlathe_engine.attachments.parts import sent_with
@@ -24,7 +24,7 @@ def sources_of(question: Part) -> QWidget | None:
 
     for name, text in wholes:
         show = opening(name, "Sent whole, as part of this message.", text)
-        lines.addLayout(row(button(shortened(name), show, icon="file", tip=name), STRETCH))
+        lines.addLayout(row(chip(shortened(name), show, "file", name), STRETCH))
     by_file = defaultdict[str, dict[str, list[str]]](dict)
     for label, text in passages:
         name, _, place = label.rpartition(", ")
@@ -33,9 +33,7 @@ def sources_of(question: Part) -> QWidget | None:
         texts = {place: "\n\n".join(found) for place, found in places.items()}
         whole = "\n\n".join(f"[{place}]\n{text}" for place, text in texts.items())
         explanation = "The file is too long to send whole. This is what the model read of it."
-        line = row(
-            button(shortened(name), opening(name, explanation, whole), icon="file", tip=name), spacing=M
-        )
+        line = row(chip(shortened(name), opening(name, explanation, whole), "file", name), spacing=M)
         for at, (place, text) in enumerate(texts.items()):
             unit, _, number = place.partition(" ")
             title = f"{unit}{'s' * (len(texts) > 1)} {number}" if at == 0 else number

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMimeData, QObject, Signal
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from wordlathe_app.desktop.widgets.basics import (
     XS,
@@ -29,7 +29,7 @@ from wordlathe_engine.progress import Cancel
 
 _MOST_CHIPS = 2
 _LONGEST_NAME = 28
-_TALLEST_NOTICES = 130
+_NARROWEST_CHIP, _TALLEST_NOTICES = 60, 130
 
 
 def dropped_files(source: QMimeData) -> list[Path]:
@@ -38,6 +38,13 @@ def dropped_files(source: QMimeData) -> list[Path]:
 
 def shortened(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 9]}…{name[-8:]}"
+
+
+def chip(text: str, action: Action, icon: str, tip: str) -> QPushButton:
+    """It gives way in a narrow window, rather than widen it."""
+    made = button(text, action, icon=icon, tip=tip)
+    made.setMinimumWidth(_NARROWEST_CHIP)
+    return made
 
 
 class _Reader(FileOpener):
@@ -188,7 +195,7 @@ class Tray(QWidget):
         clear_layout(self._chips)
         self._more.clear()
         for text, remove in chips[:_MOST_CHIPS]:
-            self._chips.addWidget(button(text, remove, icon="close", tip="Remove"))
+            self._chips.addWidget(chip(text, remove, "close", "Remove"))
         for text, remove in chips[_MOST_CHIPS:]:
             self._more.addAction(literal(f"Remove {text}"), remove)
         if len(chips) > _MOST_CHIPS:

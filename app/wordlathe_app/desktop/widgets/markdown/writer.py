@@ -88,6 +88,8 @@ class Writer:
             while tokens and _is_space(tokens[-1]):
                 del tokens[-1]
             if tokens:
+                if tokens[0].type == "text":
+                    tokens[0] = tokens[0].copy(content=tokens[0].content.lstrip(" "))
                 style = self._paragraph(heading, is_right_to_left, is_display and not self._marker)
                 write_inline(self._cursor, tokens, style, inline.content)
 

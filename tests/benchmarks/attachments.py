@@ -1,0 +1,40 @@
+"""Attaching a long PDF: `python tests/benchmarks/attachments.py [FILE.pdf]`, or else 300 pages of prose."""
+
+import re
+import sys
+import tempfile
+import textwrap
+from itertools import cycle, islice
+from pathlib import Path
+from threading import Event
+
+import pypdfium2
+from side_by_side import PROSE, report, timed
+
+from pdf_files import write_pdf
+from wordlathe_engine.attachments.passages import cut, rank
+from wordlathe_engine.attachments.reading import read_attachment
+from wordlathe_engine.files import Decoding
+
+
+def read_and_search(path):
+    attachment, _ = read_attachment(path, Decoding(), Event())
+    rank(list(cut(attachment)), "Who wrote the first letter?", 6)
+
+
+def extract(path):
+    return [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(path)]
+
+
+with tempfile.TemporaryDirectory() as folder:
+    lines = cycle(textwrap.wrap(re.sub(r"[^\w,. ]", " ", PROSE, flags=re.ASCII), 100))
+    pages = [list(islice(lines, 50)) for _ in range(300)]
+    path = Path(sys.argv[1]) if sys.argv[1:] else write_pdf(Path(folder, "prose.pdf"), pages)
+    report(
+        f"reading and searching {len(extract(path))} pages",
+        3,
+        {
+            "Wordlathe": lambda _: timed(lambda: read_and_search(path)),
+            "PDFium's extraction alone": lambda _: timed(lambda: extract(path)),
+        },
+    )
