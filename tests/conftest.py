@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from real_models import FLOAT32, LIBRARY, SMOL, T5, share_library
+from real_models import CTRANSLATE2, FLOAT32, LIBRARY, SMOL, T5, share_library
 from wordlathe_engine import Engine, finish
 from wordlathe_engine.models.library import Library
 
@@ -39,9 +39,9 @@ def engine(library):
         yield fresh
 
 
-def _loaded(library, name):
+def _loaded(library, name, settings=FLOAT32):
     with Engine(library) as shared:
-        finish(shared.load(name, FLOAT32))
+        finish(shared.load(name, settings))
         yield shared
 
 
@@ -49,6 +49,24 @@ def _loaded(library, name):
 def smol(library):
     """SmolLM2-135M in float32, shared between tests."""
     yield from _loaded(library, SMOL)
+
+
+@pytest.fixture(scope="session")
+def smol_ct2(library):
+    """The same on CTranslate2."""
+    yield from _loaded(library, SMOL, FLOAT32 | CTRANSLATE2)
+
+
+@pytest.fixture(scope="session")
+def smol_int8(library):
+    """The same as users get it."""
+    yield from _loaded(library, SMOL, {})
+
+
+@pytest.fixture(params=["smol", "smol_ct2"])
+def either(request):
+    """SmolLM2-135M in float32, on each back end."""
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture(scope="session")

@@ -14,6 +14,7 @@ FLAN = "google/flan-t5-small"
 
 FLOAT32 = {"compute_type": "float32"}
 INT8 = {"compute_type": "int8"}
+CTRANSLATE2 = {"backend": "ctranslate2"}
 GREEDY = {"sampling_topk": 1}
 
 LIBRARY = Path(os.environ.get("WORDLATHE_TEST_MODELS") or platformdirs.user_cache_path("wordlathe-tests"))

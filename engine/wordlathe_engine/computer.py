@@ -23,13 +23,6 @@ def processor_name() -> str:
     return _cpuinfo("model name") or platform.processor() or platform.machine()
 
 
-def is_amd_without_avx512() -> bool:
-    # The public `show_config` names only those features that NumPy's own build can use.
-    from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
-
-    return "AMD" in processor_name() and not __cpu_features__["AVX512F"]
-
-
 def fingerprint() -> str:
     """Differs between computers on which timings would, since a data folder can be shared or copied."""
     facts = (sys.platform, processor_name(), _cpuinfo("flags"), physical_cores(), logical_cores())

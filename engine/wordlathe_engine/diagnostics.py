@@ -9,16 +9,17 @@ from dataclasses import dataclass, field
 from importlib import metadata
 
 from wordlathe_engine import computer, paths
+from wordlathe_engine.backends.ctranslate2 import survey
+from wordlathe_engine.backends.ctranslate2.cublas import Cublas
+from wordlathe_engine.backends.ctranslate2.cuda import UPDATE_DRIVER, Gpu
+from wordlathe_engine.backends.ctranslate2.faults import GpuUnusable, NoGpu
 from wordlathe_engine.child import ChildDied
 from wordlathe_engine.errors import Cancelled, WordlatheError
 from wordlathe_engine.models import sizes
 from wordlathe_engine.models.library import Library, Unfinished
 from wordlathe_engine.models.sizes import format_bytes
 from wordlathe_engine.progress import Cancel, Progress, Work
-from wordlathe_engine.runner import survey, tuning
-from wordlathe_engine.runner.cublas import Cublas
-from wordlathe_engine.runner.cuda import UPDATE_DRIVER, Gpu
-from wordlathe_engine.runner.faults import GpuUnusable, NoGpu
+from wordlathe_engine.runner import tuning
 from wordlathe_engine.version import __version__
 
 _PACKAGES = ("PySide6-Essentials", "huggingface-hub", "tokenizers", "sentencepiece", "torch", "transformers")

@@ -4,12 +4,13 @@ from collections.abc import Generator, Sequence
 from dataclasses import replace
 from typing import Self
 
+from wordlathe_engine.backends.choice import foreseen_backend
 from wordlathe_engine.errors import UsageError, WordlatheError
 from wordlathe_engine.models.library import Library
 from wordlathe_engine.models.model import Model, Precision
 from wordlathe_engine.options import LOAD_OPTIONS, Situation, Values, review, validate
 from wordlathe_engine.options.table import INT8_TYPES
-from wordlathe_engine.progress import Cancel, Progress, Work
+from wordlathe_engine.progress import Cancel, Progress, Work, finish
 from wordlathe_engine.runner.pool import Pool
 from wordlathe_engine.tasks import generate as generation
 from wordlathe_engine.tasks.events import Event, Failed, Finished
@@ -19,6 +20,8 @@ from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.tasks.run import Run
 from wordlathe_engine.text.message import Message
 from wordlathe_engine.text.profile import read_profile
+
+_SHORTEST_CONTEXT = 512  # For a model that is too large to leave other programs their share.
 
 
 class Engine:
@@ -46,13 +49,24 @@ class Engine:
         """Fetch and convert a model if need be, and load it. Does nothing if it is loaded already."""
         cancel = cancel or Cancel()
         settings = _with_defaults(settings or {})
-        precision = precision_for(settings["compute_type"])
-        model = yield from self.library.prepare(reference, precision, cancel=cancel, fetch=fetch)
+        model = yield from self.install(reference, settings, cancel=cancel, fetch=fetch)
         if self.loaded and (self.loaded.model, self.loaded.settings) == (model, settings):
             return self.loaded
         yield Progress("Loading")
-        self.close()
-        return self._start(model, settings, cancel)
+        loaded = self._start(model, settings, cancel)
+        # Only now is it certain which back end runs it, and int8 may be judged otherwise there.
+        if settings["compute_type"] == "auto" and loaded.backend != foreseen_backend(settings):
+            judged = yield from self.library.prepare(
+                model.name, cancel=cancel, fetch=False, backend=loaded.backend
+            )
+            return loaded if judged == model else self._start(judged, settings, cancel)
+        return loaded
+
+    def install(self, reference: str, settings: Values, *, cancel: Cancel, fetch: bool) -> Work[Model]:
+        """The part of `load` that leaves the loaded model alone. Any thread may call it."""
+        settings = _with_defaults(settings)
+        precision, backend = precision_for(settings["compute_type"]), foreseen_backend(settings)
+        return self.library.prepare(reference, precision, cancel=cancel, fetch=fetch, backend=backend)
 
     def has_loaded(self, name: str, settings: Values) -> bool:
         loaded = self.loaded
@@ -81,7 +95,7 @@ class Engine:
         return run
 
     def replay(self, run: Run, *, cancel: Cancel | None = None) -> Generator[Event, None, None]:
-        """Repeat a run on the loaded model, which must be the one that made it."""
+        """Repeat a run on the loaded model, which must be the one that made it, and on the run's back end."""
         loaded, pool = self.ready()
         if (loaded.model.name, loaded.model.revision) != (run.model, run.revision):
             raise WordlatheError(
@@ -89,7 +103,14 @@ class Engine:
                 f"{loaded.model.name} at revision {loaded.model.revision}.",
                 "Load that model first.",
             )
+        if run.backend != loaded.backend:
+            return self._replay_elsewhere(run, {**loaded.settings, "backend": run.backend}, cancel)
         return generation.replay(loaded, pool, run, cancel or Cancel())
+
+    def cache_use(self) -> tuple[int, int]:
+        """The bytes that remembered prompts take, and may take. Any thread may ask."""
+        backend = pool.main.backend if (pool := self.pool) else None
+        return (backend.cached_bytes, backend.load.cache_bytes) if backend else (0, 0)
 
     def prepare(self, request: Request) -> None:
         """Begin reading, in the background, the part of a coming request that is known already.
@@ -111,7 +132,15 @@ class Engine:
             raise UsageError("No model is loaded.", "Choose a model first.")
         return self.loaded, self.pool
 
+    def _replay_elsewhere(
+        self, run: Run, settings: Values, cancel: Cancel | None
+    ) -> Generator[Event, None, None]:
+        with Engine(self.library) as other:
+            finish(other.load(run.model, settings, cancel=cancel, fetch=False))
+            yield from other.replay(run, cancel=cancel)
+
     def _start(self, model: Model, settings: Values, cancel: Cancel) -> LoadedModel:
+        self.close()
         pool = self.pool = Pool(model, settings)
         try:
             text = read_profile(model)  # While the runner loads the weights.
@@ -119,6 +148,7 @@ class Engine:
         except BaseException:
             self.close()
             raise
+        backend = pool.main.backend
         self.loaded = LoadedModel(
             model=model,
             text=text,
@@ -128,6 +158,8 @@ class Engine:
             threads=pool.main.load.threads,
             has_vmap=(model.folder / "vmap.txt").exists(),
             notes=[*filter(None, (model.note, actual.note)), *review(settings, Situation()).notices()],
+            backend=backend.name,
+            tokens_in_memory=max(_SHORTEST_CONTEXT, backend.longest_fit(backend.load.memory_bytes)),
         )
         return self.loaded
 

@@ -8,7 +8,7 @@ from typing import Any
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import Cancelled
 from wordlathe_engine.options import Values
-from wordlathe_engine.progress import Cancel, Progress, finish
+from wordlathe_engine.progress import Cancel, finish
 from wordlathe_engine.tasks.events import Event
 from wordlathe_engine.tasks.request import Request
 
@@ -71,7 +71,7 @@ class Scheduler:
 
     def generate(
         self, model: str, request: Request, *, owner: Hashable, cancel: Cancel, settings: Values | None = None
-    ) -> Generator[Event | Progress, None, None]:
+    ) -> Generator[Event, None, None]:
         """Raises `Cancelled` if it is cancelled while it waits."""
         return self.run(
             lambda: self.engine.generate(request, cancel=cancel),

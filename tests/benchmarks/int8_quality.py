@@ -13,7 +13,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from engine.convert.real_models import PROSE, fetch
 from engine.convert.running import converted, load, vocabulary
-from wordlathe_engine.models.convert.comparison import compare
+from wordlathe_engine.backends.int8_check import compare
 
 STEPS = 32
 

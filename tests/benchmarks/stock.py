@@ -7,11 +7,8 @@ from unittest.mock import patch
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from engine.convert.real_models import fetch
 from engine.convert.running import converted
-from wordlathe_engine.models.convert import export, padding
+from wordlathe_engine.models.convert import export
 from wordlathe_engine.models.convert.conditioning import Unchanged
 
-with (
-    patch.object(export, "conditioning_for", return_value=Unchanged()),
-    patch.object(padding, "padding_for", return_value=padding.Padding()),
-):
+with patch.object(export, "conditioning_for", return_value=Unchanged()):
     converted(fetch(sys.argv[1]), Path(sys.argv[2]), "int8")

@@ -200,7 +200,7 @@ def idle(arguments):
         with plain_peer(engine) as plain:
             plain("generate", prompt=prompt, tokens=32)
             theirs = resident_mb(plain.process.pid)
-        cache_mb = engine.pool.main.cache.used_bytes / 1e6
+        cache_mb = engine.cache_use()[0] / 1e6
         print(
             f"idle: {used:.2f} CPU seconds in 10 s; {ours:.0f} MB, "
             f"of which {cache_mb:.0f} prompt cache; plain {theirs:.0f} MB"

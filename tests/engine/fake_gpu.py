@@ -47,7 +47,7 @@ ERRORS = {
 
 def can_be_faked():
     """Not beside a real driver or cuBLAS, which would be found."""
-    from wordlathe_engine.runner import cublas, cuda
+    from wordlathe_engine.backends.ctranslate2 import cublas, cuda
 
     has_cublas = any((folder / CUBLAS_NAME).exists() for folder in cublas.folders())
     return sys.platform == "linux" and shutil.which("cc") and not (cuda.has_driver() or has_cublas)
@@ -73,7 +73,8 @@ class FakeGpus:
         (self.site / "sitecustomize.py").write_text("import fake_gpu\nfake_gpu.wrap_ctranslate2()\n")
         monkeypatch.setenv("PYTHONPATH", str(self.site), prepend=os.pathsep)
         monkeypatch.setenv("LD_LIBRARY_PATH", str(self.site), prepend=os.pathsep)
-        monkeypatch.setattr("wordlathe_engine.runner.pool.has_driver", lambda: True)
+        for name in ("runner.pool.has_driver", "runner.pool.may_have_gpu", "backends.choice.has_driver"):
+            monkeypatch.setattr(f"wordlathe_engine.{name}", lambda: True)
         self.set(status=0, version=12080, free_0=9 * 10**9, free_1=9 * 10**9)
         self.fail({})
 

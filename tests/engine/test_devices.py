@@ -6,12 +6,15 @@ import psutil
 import pytest
 
 from engine import fake_gpu
+from engine.convert import tiny_models as families
 from engine.models import tiny_models
 from wordlathe_engine import Engine, Request, WordlatheError, finish
+from wordlathe_engine.backends.ctranslate2 import cublas, cuda, devices
+from wordlathe_engine.backends.ctranslate2.faults import GpuUnusable, NoGpu, explain_run
+from wordlathe_engine.backends.interface import Load
 from wordlathe_engine.diagnostics import diagnose
 from wordlathe_engine.models.library import Library
-from wordlathe_engine.runner import cublas, cuda, pool
-from wordlathe_engine.runner.faults import GpuUnusable, NoGpu, explain_run
+from wordlathe_engine.runner import pool
 from wordlathe_engine.tasks.events import Finished
 
 SHORT = Request("tea", {"max_length": 4, "min_length": 4, "sampling_topk": 1})
@@ -51,7 +54,7 @@ def test_auto_takes_a_gpu_with_cublas_from_the_package(gpus, engine, load):
     loaded = load()
     assert (loaded.device, loaded.compute_type, loaded.notes) == ("cuda", "int8_float16", [])
     assert engine.run(SHORT).device == "cuda"
-    assert engine.pool.main.cache.budget_bytes == 10**9
+    assert engine.cache_use()[1] == 10**9
 
 
 def test_without_cublas_auto_runs_on_the_cpu_and_says_how_to_mend_it(gpus, engine, load):
@@ -144,6 +147,26 @@ def test_auto_steps_past_compute_types_that_fail(gpus, load):
     assert "not numbers. Using float16." in loaded.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("case", "with_bfloat16", "without"),
+    [
+        ("llama", "float16", "float16"),
+        ("qwen2", "bfloat16", "float32"),
+        ("gemma2", "bfloat16", "float32"),
+        ("phi3-longrope", "float32", "float32"),
+    ],
+)
+def test_auto_never_uses_a_half_type_that_the_model_overflows(
+    tmp_path, monkeypatch, case, with_bfloat16, without
+):
+    model = finish(Library().prepare(str(families.tiny_checkpoint(tmp_path / case, case)), "source"))
+    load = Load(model, "ctranslate2", "cuda", 0, "auto", 1)
+    for card, expected in (({"bfloat16"}, with_bfloat16), (set(), without)):
+        types = fake_gpu.COMPUTE_TYPES | card
+        monkeypatch.setattr("ctranslate2.get_supported_compute_types", lambda *_, types=types: types)
+        assert devices._compute_types(load, "cuda", 0)[0] == expected
+
+
 def test_running_out_of_gpu_memory_costs_one_request(gpus, engine, load):
     gpus.fail({"long prompt": "out of memory"})
     load()
@@ -207,7 +230,7 @@ def test_damaged_files_are_not_blamed_on_the_device(gpus, folder, load, device):
 
 def test_a_bad_variable_is_named(engine, load, monkeypatch):
     monkeypatch.setenv("CT2_FORCE_CPU_ISA", "AVX9")
-    load(device="cpu")
+    load(device="cpu", backend="ctranslate2")
     with pytest.raises(WordlatheError, match="Unset CT2_FORCE_CPU_ISA"):
         engine.run(SHORT)
 

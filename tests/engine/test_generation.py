@@ -10,19 +10,12 @@ import psutil
 import pytest
 
 from real_models import FLOAT32, GPT2, GREEDY, INT8, LIBRARY, SMOL, T5
-from wordlathe_engine import Finished, Request, Started, Text, UsageError, WordlatheError, finish
+from wordlathe_engine import Finished, Request, Text, UsageError, WordlatheError, finish
 from wordlathe_engine.progress import Cancel
-from wordlathe_engine.tasks.calls import group_into_batches
-from wordlathe_engine.tasks.generate import settle_options
-from wordlathe_engine.tasks.prompt import Prompt
 from wordlathe_engine.tasks.take import Take
 
 GERMAN = "translate English to German: The library closes at six on Fridays."
 ENDLESS = {"min_length": 400, "max_length": 400}
-
-
-def counting(numbers):
-    return " ".join(f"item {n}" for n in range(numbers))
 
 
 @pytest.mark.parametrize(("name", "prompt"), [("smol", "The three primary colours are"), ("t5", GERMAN)])
@@ -54,30 +47,27 @@ def test_a_seed_repeats_after_a_restart(smol, engine):
 @pytest.mark.parametrize(
     "options", [{}, {"repetition_penalty": 1.5}, {"beam_size": 2}, {"static_prompt": "Notes. "}]
 )
-def test_uneven_prompts_in_a_batch_each_get_their_own_result(smol, options):
+def test_uneven_prompts_in_a_batch_each_get_their_own_result(either, options):
     prompts = ["One two three four five six seven", "Hi", "The capital of France is", "Red and"]
     request = Request("", GREEDY | {"max_length": 4} | options)
     runs = {
         event.index: event.run
-        for event in smol.generate_batch(prompts, request)
+        for event in either.generate_batch(prompts, request)
         if isinstance(event, Finished)
     }
     for index, prompt in enumerate(prompts):
-        assert runs[index].outputs[0].ids == smol.run(Request(prompt, request.options)).outputs[0].ids
-    assert options.get("repetition_penalty") or len(runs[0].call.rows) == 3
+        assert runs[index].outputs[0].ids == either.run(Request(prompt, request.options)).outputs[0].ids
+    if either.loaded.backend == "ctranslate2" and "repetition_penalty" not in options:
+        assert len(runs[0].call.rows) == 3
 
 
-def test_long_prompts_are_batched_within_a_memory_budget(smol):
-    values, _ = settle_options(smol.loaded, {"max_batch_size": 0}, several_prompts=True)
-    batches = group_into_batches(smol.loaded, [Prompt("", [7] * 4000)] * 12, values)
-    assert [len(batch) for batch in batches] == [5, 5, 2]
-
-
-def test_a_sampled_row_of_a_batch_replays(smol):
+def test_a_sampled_row_of_a_batch_replays(either):
     request = Request("", {"max_length": 5, "sampling_temperature": 1.5, "stop": ["e "]})
-    run = [e.run for e in smol.generate_batch(["Red and", "Blue and"], request) if isinstance(e, Finished)][1]
-    again = list(smol.replay(run))[-1].run
-    assert (again.row, again.outputs[0].ids) == (1, run.outputs[0].ids)
+    run = [e.run for e in either.generate_batch(["Red and", "Blue and"], request) if isinstance(e, Finished)][
+        1
+    ]
+    again = list(either.replay(run))[-1].run
+    assert (again.prompt, again.outputs[0].ids) == ("Blue and", run.outputs[0].ids)
 
 
 def test_replicas_run_batches_side_by_side(engine):
@@ -124,56 +114,27 @@ def stop_when(engine, request, should_stop):
     return events
 
 
-def test_stopping_a_stream_keeps_the_text_and_the_runner(smol):
-    pid = smol.pool.main.pid
-    events = stop_when(smol, Request("Once upon a time,", ENDLESS), lambda event: isinstance(event, Text))
+def test_stopping_a_stream_keeps_the_text_and_the_runner(either):
+    pid = either.pool.main.pid
+    events = stop_when(either, Request("Once upon a time,", ENDLESS), lambda event: isinstance(event, Text))
     output = events[-1].run.outputs[0]
     assert (output.stop_reason, output.text) == ("cancelled", events[1].text)
     assert (
-        smol.run(Request("The capital of France is", GREEDY | {"max_length": 1})).outputs[0].text == " Paris"
+        either.run(Request("The capital of France is", GREEDY | {"max_length": 1})).outputs[0].text
+        == " Paris"
     )
-    assert smol.pool.main.pid == pid
+    assert either.pool.main.pid == pid
 
 
-def stop_once_running(engine, request):
-    runner, cancel = engine.pool.main, Cancel()
-    events = engine.generate(request, cancel=cancel)
-    assert isinstance(next(events), Started)
-    send = runner._post
-    runner._post = lambda message: (send(message), cancel.set())
-    try:
-        (finished,) = events
-    finally:
-        del runner._post
-    return finished.run
-
-
-def test_stopping_beam_search_restarts_the_runner(smol):
-    old = smol.pool.main.pid
-    run = stop_once_running(smol, Request("Once upon a time,", ENDLESS | {"beam_size": 4}))
-    assert (run.outputs[0].stop_reason, run.outputs[0].text) == ("cancelled", "")
-    assert not psutil.pid_exists(old)
-    assert (
-        smol.run(Request("The capital of France is", GREEDY | {"max_length": 1})).outputs[0].text == " Paris"
-    )
-
-
-def test_stopping_a_prefill_keeps_it_for_the_next_run(smol):
-    request = Request(counting(100), GREEDY | {"max_length": 2})
-    pid = smol.pool.main.pid
-    assert stop_once_running(smol, request).outputs[0].stop_reason == "cancelled"
-    run = smol.run(request)
-    assert (smol.pool.main.pid, len(run.call.rows[0]), len(run.outputs[0].ids)) == (pid, 1, 2)
-
-
-def test_a_crash_costs_one_request(smol):
-    events = smol.generate(Request("Once upon a time,", ENDLESS))
+def test_a_crash_costs_one_request(either):
+    events = either.generate(Request("Once upon a time,", ENDLESS))
     next(event for event in events if isinstance(event, Text))
-    os.kill(smol.pool.main.pid, signal.SIGSEGV)
+    os.kill(either.pool.main.pid, signal.SIGSEGV)
     with pytest.raises(WordlatheError, match="model's process ended unexpectedly"):
         list(events)
     assert (
-        smol.run(Request("The capital of France is", GREEDY | {"max_length": 1})).outputs[0].text == " Paris"
+        either.run(Request("The capital of France is", GREEDY | {"max_length": 1})).outputs[0].text
+        == " Paris"
     )
 
 

@@ -1,6 +1,7 @@
 """Each generation option, shown to change a real model's output."""
 
 import math
+import re
 import shutil
 
 import pytest
@@ -39,35 +40,88 @@ def first_tokens(engine, **options):
 
 
 def test_every_option_has_a_test_here():
-    assert not [option.name for option in GENERATION_OPTIONS if f"test_{option.name}" not in globals()]
+    untested = {option.name for option in GENERATION_OPTIONS if f"test_{option.name}" not in globals()}
+    assert untested == {"thinking"}  # None of these models thinks, so test_chat.py has that one.
 
 
-def test_sampling_temperature(smol):
-    assert len(first_tokens(smol, sampling_temperature=0.02)) == 1
-    assert len(first_tokens(smol, sampling_temperature=3)) > 15
+def test_sampling_temperature(either):
+    assert len(first_tokens(either, sampling_temperature=0.02)) == 1
+    assert len(first_tokens(either, sampling_temperature=3)) > 15
 
 
-def test_sampling_topk(smol):
-    assert len(first_tokens(smol, sampling_topk=3, sampling_temperature=5, sampling_topp=1)) == 3
-    assert len(first_tokens(smol, sampling_topk=0, sampling_temperature=5, sampling_topp=1)) > 40
+def test_sampling_topk(either):
+    assert len(first_tokens(either, sampling_topk=3, sampling_temperature=5, sampling_topp=1)) == 3
+    assert len(first_tokens(either, sampling_topk=0, sampling_temperature=5, sampling_topp=1)) > 40
 
 
-def test_sampling_topp(smol):
-    assert len(first_tokens(smol, sampling_topp=0.05)) == 1 < len(first_tokens(smol, sampling_topp=1))
+def test_sampling_topp(either):
+    assert len(first_tokens(either, sampling_topp=0.05)) == 1 < len(first_tokens(either, sampling_topp=1))
 
 
-def test_seed(smol):
-    drawn = run(smol, STORY, sampling_temperature=1.5)
-    again = first(smol, STORY, sampling_temperature=1.5, seed=drawn.options["seed"])
+def test_sampling_minp(smol):
+    assert len(first_tokens(smol, sampling_minp=1)) == 1 < len(first_tokens(smol, sampling_minp=0.01))
+
+
+def test_json_schema(either):
+    schema = '{"type": "object", "properties": {"red": {"type": "boolean"}}, "required": ["red"]}'
+    assert greedy(either, COLOURS, json_schema=schema).text in ('{"red": true}', '{"red": false}')
+
+
+def test_regex(either):
+    assert re.fullmatch(r" \d{3}-猫", greedy(either, COLOURS, regex=r"^ [0-9]{3}-猫$", max_length=20).text)
+
+
+def test_choices(either):
+    output = greedy(either, "The capital of France is", choices=[" Rome", " Paris"])
+    assert (output.text, output.stop_reason) == (" Paris", "end")
+
+
+def test_presence_penalty(smol):
+    plain, penalised = (greedy(smol, LOOP, presence_penalty=x, return_logits_vocab=True) for x in (0, 0.5))
+    assert [logit_of(plain, at) - logit_of(penalised, at) for at in (0, 2, 4)] == pytest.approx(
+        [0, 0.5, 0.5], abs=1e-3
+    )
+
+
+def test_frequency_penalty(smol):
+    plain, penalised = (greedy(smol, LOOP, frequency_penalty=x, return_logits_vocab=True) for x in (0, 0.2))
+    assert [logit_of(plain, at) - logit_of(penalised, at) for at in (0, 2, 4)] == pytest.approx(
+        [0, 0.2, 0.4], abs=1e-3
+    )
+
+
+def logit_of(output, at):
+    return output.candidates[at].logits[output.candidates[at].ids.index(output.ids[at])]
+
+
+def test_logit_bias(smol):
+    assert greedy(smol, COLOURS, logit_bias=["tea = 100"], max_length=2).text.split() == ["tea", "tea"]
+    assert greedy(smol, COLOURS, logit_bias=["#42=100"], max_length=1).ids == [42]
+
+
+def test_drafting(smol):
+    """What it saves is tested with the step back end."""
+    drafted, plain = (first(smol, LOOP, drafting=x, seed=3, return_scores=True) for x in (True, False))
+    assert (drafted.ids, drafted.log_probs) == (plain.ids, plain.log_probs)
+
+
+def test_samplers_that_ctranslate2_lacks_are_dimmed_with_the_reason(smol_ct2):
+    notices = run(smol_ct2, COLOURS, sampling_minp=0.5, presence_penalty=1, max_length=1).notices
+    assert [notice.split(": CTranslate2")[0] for notice in notices] == ["sampling_minp", "presence_penalty"]
+
+
+def test_seed(either):
+    drawn = run(either, STORY, sampling_temperature=1.5)
+    again = first(either, STORY, sampling_temperature=1.5, seed=drawn.options["seed"])
     assert again.ids == drawn.outputs[0].ids
-    assert len({first(smol, STORY, sampling_temperature=1.5, seed=seed).text for seed in (1, 2)}) == 2
-    assert run(smol, STORY, max_length=1).options["seed"] != drawn.options["seed"]
+    assert len({first(either, STORY, sampling_temperature=1.5, seed=seed).text for seed in (1, 2)}) == 2
+    assert run(either, STORY, max_length=1).options["seed"] != drawn.options["seed"]
 
 
-def test_beam_size(smol):
-    alone, searched = (greedy(smol, COLOURS, beam_size=beams, return_scores=True) for beams in (1, 4))
+def test_beam_size(either):
+    alone, searched = (greedy(either, COLOURS, beam_size=beams, return_scores=True) for beams in (1, 4))
     assert searched.score > alone.score
-    assert first(smol, COLOURS, beam_size=4).ids == searched.ids, "beams alone should not sample"
+    assert first(either, COLOURS, beam_size=4).ids == searched.ids, "beams alone should not sample"
 
 
 def test_patience(t5):
@@ -87,13 +141,13 @@ def test_coverage_penalty(t5):
     assert covered.score < plain.score
 
 
-def test_repetition_penalty(smol):
-    assert len(set(greedy(smol, LOOP).ids)) <= 2
-    assert len(set(greedy(smol, LOOP, repetition_penalty=3).ids)) == 8
+def test_repetition_penalty(either):
+    assert len(set(greedy(either, LOOP).ids)) <= 2
+    assert len(set(greedy(either, LOOP, repetition_penalty=3).ids)) == 8
 
 
-def test_no_repeat_ngram_size(smol):
-    ids = greedy(smol, LOOP, no_repeat_ngram_size=2).ids
+def test_no_repeat_ngram_size(either):
+    ids = greedy(either, LOOP, no_repeat_ngram_size=2).ids
     assert len(set(zip(ids, ids[1:], strict=False))) == len(ids) - 1  # noqa: RUF007
 
 
@@ -136,8 +190,8 @@ def test_stop(t5, beams):
     assert output.stop_reason == "stop_string"
 
 
-def test_end_token(smol):
-    output = greedy(smol, COLOURS, end_token=[","])
+def test_end_token(either):
+    output = greedy(either, COLOURS, end_token=[","])
     assert (output.text, output.stop_reason) == (" the primary colours", "end")
 
 
@@ -146,9 +200,9 @@ def test_return_end_token(t5):
     assert output.text.endswith("Uhr.</s>") and output.ids[-1] == 1
 
 
-def test_num_hypotheses(smol):
+def test_num_hypotheses(either):
     events = list(
-        smol.generate(
+        either.generate(
             Request(STORY, {"max_length": 6, "num_hypotheses": 3, "seed": 4, "sampling_temperature": 1.5})
         )
     )
@@ -169,26 +223,26 @@ def test_return_alternatives(smol, t5):
         assert {len(output.ids) for output in outputs} == {3}
 
 
-def test_min_alternative_expansion_prob(smol):
+def test_min_alternative_expansion_prob(either):
     options = GREEDY | {"return_alternatives": True, "num_hypotheses": 8, "max_length": 2}
     counts = [
-        len(run(smol, COLOURS, **options, min_alternative_expansion_prob=x).outputs) for x in (0, 0.05, 1)
+        len(run(either, COLOURS, **options, min_alternative_expansion_prob=x).outputs) for x in (0, 0.05, 1)
     ]
     assert counts[0] == 8 > counts[1] > counts[2] == 1
 
 
-def test_return_scores(smol):
-    assert greedy(smol, COLOURS).score is None
+def test_return_scores(either):
+    assert greedy(either, COLOURS).score is None
     for output in run(
-        smol, STORY, return_scores=True, num_hypotheses=3, seed=2, sampling_temperature=1.5
+        either, STORY, return_scores=True, num_hypotheses=3, seed=2, sampling_temperature=1.5
     ).outputs:
         assert output.score == pytest.approx(sum(output.log_probs) / len(output.ids), abs=1e-4)
 
 
-def test_return_logits_vocab(smol):
-    assert greedy(smol, COLOURS).candidates is None
+def test_return_logits_vocab(either):
+    assert greedy(either, COLOURS).candidates is None
     options = {"num_hypotheses": 3, "seed": 3, "sampling_temperature": 1.5, "stop": ["e "]}
-    for output in run(smol, STORY, return_logits_vocab=True, return_scores=True, **options).outputs:
+    for output in run(either, STORY, return_logits_vocab=True, return_scores=True, **options).outputs:
         for token, step, log_prob in zip(output.ids, output.candidates, output.log_probs, strict=True):
             assert step.logits[step.ids.index(token)] - step.log_total == pytest.approx(log_prob, abs=1e-3)
 
@@ -212,23 +266,23 @@ def test_static_prompt(smol):
     assert (split.prompt_ids, split.outputs[0].ids) == (whole.prompt_ids, whole.outputs[0].ids)
 
 
-def test_cache_static_prompt(smol):
-    cache = smol.pool.main.cache
+def test_cache_static_prompt(smol_ct2):
+    cache = smol_ct2.pool.main.backend.cache
     before = cache.used_bytes
-    uncached = greedy(smol, COLOURS, static_prompt="A note on paint. ", cache_static_prompt=False)
+    uncached = greedy(smol_ct2, COLOURS, static_prompt="A note on paint. ", cache_static_prompt=False)
     assert cache.used_bytes == before
-    assert greedy(smol, COLOURS, static_prompt="A note on paint. ").ids == uncached.ids
+    assert greedy(smol_ct2, COLOURS, static_prompt="A note on paint. ").ids == uncached.ids
     assert cache.used_bytes > before
 
 
 @pytest.mark.parametrize("prompt", [COLOURS, "<|im_start|>user\nHi"])
-def test_include_prompt_in_result(smol, prompt):
-    plain, echoed = run(smol, prompt, **GREEDY), greedy(smol, prompt, include_prompt_in_result=True)
+def test_include_prompt_in_result(either, prompt):
+    plain, echoed = run(either, prompt, **GREEDY), greedy(either, prompt, include_prompt_in_result=True)
     assert (echoed.text, echoed.ids) == (
         prompt + plain.outputs[0].text,
         plain.prompt_ids + plain.outputs[0].ids,
     )
-    searched = greedy(smol, prompt, include_prompt_in_result=True, beam_size=2)
+    searched = greedy(either, prompt, include_prompt_in_result=True, beam_size=2)
     assert (
         searched.text.startswith(prompt)
         and len(searched.new_ids) == 8
@@ -271,14 +325,14 @@ def batch_sizes(engine, **options):
     return sorted(len(event.run.call.rows) for event in events if isinstance(event, Finished))
 
 
-def test_max_batch_size(smol):
-    assert batch_sizes(smol, max_batch_size=0) == [5] * 5
-    assert batch_sizes(smol, max_batch_size=3) == [2, 2, 3, 3, 3]
+def test_max_batch_size(smol_ct2):
+    assert batch_sizes(smol_ct2, max_batch_size=0) == [5] * 5
+    assert batch_sizes(smol_ct2, max_batch_size=3) == [2, 2, 3, 3, 3]
 
 
-def test_batch_type(smol):
-    assert batch_sizes(smol, max_batch_size=10) == [5] * 5
-    assert batch_sizes(smol, max_batch_size=10, batch_type="tokens") == [1, 2, 2, 2, 2]
+def test_batch_type(smol_ct2):
+    assert batch_sizes(smol_ct2, max_batch_size=10) == [5] * 5
+    assert batch_sizes(smol_ct2, max_batch_size=10, batch_type="tokens") == [1, 2, 2, 2, 2]
 
 
 def test_an_option_without_effect_is_reported(smol):

@@ -11,7 +11,21 @@ from hypothesis import strategies as st
 from wordlathe_engine import Request, UsageError
 from wordlathe_engine.options import GENERATION_OPTIONS, LOAD_OPTIONS, Situation, review, validate
 
-OURS = {"seed", "stop"}
+OURS = {
+    *(
+        "json_schema",
+        "regex",
+        "choices",
+        "sampling_minp",
+        "presence_penalty",
+        "frequency_penalty",
+        "logit_bias",
+    ),
+    "drafting",
+    "thinking",
+    "seed",
+    "stop",
+}
 NOT_OPTIONS = {"self", "start_tokens", "source", "asynchronous", "callback"}
 RENAMED = {"max_decoding_length": "max_length", "min_decoding_length": "min_length"}
 
@@ -37,7 +51,7 @@ def test_the_declaration_matches_the_installed_library(kind, function):
 def test_load_options_match_the_installed_library():
     # The wheel has no FlashAttention, tensor parallelism needs MPI, and each runner gets one call at a time.
     left_out = {"model_path", "files", "flash_attention", "tensor_parallel", "max_queued_batches"}
-    declared = {option.name for option in LOAD_OPTIONS} - {"prompt_cache_mb"}
+    declared = {option.name for option in LOAD_OPTIONS} - {"prompt_cache_mb", "backend"}
     assert declared == parameters(ctranslate2.Generator.__init__) - left_out
 
 

@@ -10,16 +10,18 @@ import pytest
 from engine.models import tiny_models
 from real_models import SMOL, T5
 from wordlathe_engine import Engine, WordlatheError, computer, finish
+from wordlathe_engine.backends.ctranslate2.survey import CpuSurvey
 from wordlathe_engine.errors import Cancelled
 from wordlathe_engine.models.library import Library
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.runner import tuning
-from wordlathe_engine.runner.survey import CpuSurvey
 from wordlathe_engine.runner.tuning import Tuning
 from wordlathe_engine.speed import contest, optimize
 from wordlathe_engine.speed.contest import Contestant, agrees, duel
 from wordlathe_engine.speed.disturbance import Disturbance
-from wordlathe_engine.speed.timing import OutOfTime, Workload, time_call
+from wordlathe_engine.speed.timing import OutOfTime, Workload, time_request
+
+ON_CTRANSLATE2 = {"device": "cpu", "backend": "ctranslate2"}
 
 
 @pytest.fixture
@@ -65,9 +67,9 @@ def test_work_is_exact_and_is_abandoned_at_its_limit(smol, t5):
         workload = Workload(loaded.model, loaded.text)
         list(pool.main.ready())
         assert len(workload.prompt(20)) == 20
-        assert time_call(pool, workload.call(20, 3, samples=2), Cancel()).tokens == 6
+        assert time_request(pool, workload.request(20, 3, samples=2), Cancel()).tokens == 6
         with pytest.raises(OutOfTime):
-            time_call(pool, workload.call(20, 250), Cancel(), limit_s=0.01)
+            time_request(pool, workload.request(20, 250), Cancel(), limit_s=0.01)
 
 
 @pytest.mark.parametrize("name", [SMOL, T5])
@@ -111,6 +113,7 @@ def test_the_winner_is_sound_remembered_and_used(tiny, monkeypatch, room):
     monkeypatch.setattr(contest, "ROUNDS", 2)
     monkeypatch.setattr(Disturbance, "is_serious", lambda _: False)
     monkeypatch.setattr(optimize, "single_stream_choices", lambda *_: choices)
+    monkeypatch.setattr(optimize, "cpu_backend", lambda *_: "ctranslate2")
     monkeypatch.setattr(optimize, "room_for_replicas", lambda _: room)
     monkeypatch.setattr(computer, "physical_cores", lambda: 2)
     result = finish(optimize.optimize(tiny, 600))
@@ -121,9 +124,21 @@ def test_the_winner_is_sound_remembered_and_used(tiny, monkeypatch, room):
     assert len(psutil.Process().children()) == others
 
     with Engine() as engine:
-        assert finish(engine.load(tiny.name, {"device": "cpu"})).threads == 1
+        assert finish(engine.load(tiny.name, ON_CTRANSLATE2)).threads == 1
         assert psutil.Process(engine.pool.main.pid).environ()["CT2_FORCE_CPU_ISA"] == "GENERIC"
-        assert finish(engine.load(tiny.name, {"device": "cpu", "intra_threads": 3})).threads == 3
+        assert finish(engine.load(tiny.name, ON_CTRANSLATE2 | {"intra_threads": 3})).threads == 3
+
+
+@pytest.mark.parametrize("winner", ["step", "ctranslate2"])
+def test_the_back_ends_race_and_auto_takes_the_winner(tiny, monkeypatch, winner):
+    monkeypatch.setattr(Contestant, "seconds", lambda self, *_: 1 if self.tuning.library == winner else 2)
+    monkeypatch.setattr(contest, "ROUNDS", 2)
+    monkeypatch.setattr(Disturbance, "is_serious", lambda _: False)
+    monkeypatch.setattr(computer, "physical_cores", lambda: 1)
+    monkeypatch.setattr(optimize, "single_stream_choices", lambda *_: [])
+    assert finish(optimize.optimize(tiny, 600)).tuning.library == winner
+    with Engine() as engine:
+        assert finish(engine.load(tiny.name, {"device": "cpu"})).backend == winner
 
 
 def test_cancelling_or_running_out_of_time_remembers_nothing(tiny, monkeypatch):
@@ -189,7 +204,7 @@ def test_tuned_replicas_size_the_crew(tiny, monkeypatch):
     for replicas, threads in ((0, 2), (2, 4), (1, 8)):
         tuning.remember(tiny, "auto", Tuning(replicas=replicas))
         with Engine() as engine:
-            finish(engine.load(tiny.name, {"device": "cpu"}))
+            finish(engine.load(tiny.name, ON_CTRANSLATE2))
             assert set(engine.pool.spread([job] * 8, is_long=True)) == {threads}
 
 

@@ -21,17 +21,18 @@ GERMAN = "translate English to German: The library closes at six."
 @pytest.mark.parametrize(
     ("name", "prompts", "options"),
     [
-        ("smol", [AWKWARD], HOT | {"static_prompt": "Notes. ", "suppress_sequences": ["the"]}),
-        ("smol", ["Red and", "Blue and"], HOT | {"num_hypotheses": 3, "stop": ["e", "a "]}),
-        ("smol", ["One two"], {"max_length": 3, "beam_size": 2, "include_prompt_in_result": True}),
+        ("smol_ct2", [AWKWARD], HOT | {"static_prompt": "Notes. ", "suppress_sequences": ["the"]}),
+        ("smol_ct2", ["Red and", "Blue and"], HOT | {"num_hypotheses": 3, "stop": ["e", "a "]}),
+        ("smol", [AWKWARD, "Red"], HOT | {"num_hypotheses": 2, "stop": ["e"], "sampling_minp": 0.01}),
+        ("smol_ct2", ["One two"], {"max_length": 3, "beam_size": 2, "include_prompt_in_result": True}),
         ("t5", [GERMAN], {"beam_size": 3, "num_hypotheses": 2, "target_prefix": "Um"}),
     ],
 )
-def test_the_script_reproduces_the_ids(request, library, tmp_path, name, prompts, options):
+def test_the_script_reproduces_the_ids(request, library, stocked_home, tmp_path, name, prompts, options):
     events = request.getfixturevalue(name).generate_batch(prompts, Request("", options))
     run = [event.run for event in events if isinstance(event, Finished)][-1]
     (script := tmp_path / "run.py").write_text(as_python(library, run), encoding="utf-8")
-    assert "import wordlathe" not in script.read_text(encoding="utf-8")
+    assert ("wordlathe_engine" in script.read_text(encoding="utf-8")) == (run.backend == "step")
     printed = subprocess.run([sys.executable, script], capture_output=True, text=True).stdout.splitlines()
     assert [json.loads(line) for line in printed[::2]] == [output.new_ids for output in run.outputs]
 

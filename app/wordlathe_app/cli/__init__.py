@@ -80,4 +80,4 @@ def _preparation_for(arguments: Sequence[str]) -> AbstractContextManager[None]:
         return nullcontext()
     from wordlathe_engine.runner.launch import head_start
 
-    return head_start()
+    return head_start("ctranslate2" if arguments[0] == "translate" else "step")

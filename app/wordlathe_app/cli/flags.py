@@ -9,7 +9,7 @@ from typing import Any
 from wordlathe_app.cli.output import notify, show_progress
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.files import Decoding, Guess, read_text_stream
+from wordlathe_engine.files import Decoding, Guess, read_text, read_text_stream
 from wordlathe_engine.options import GENERATION_OPTIONS, LOAD_OPTIONS, Option, Values, validate
 from wordlathe_engine.options.option import unescape
 from wordlathe_engine.options.presets import Presets
@@ -87,11 +87,16 @@ def add_option_flags(parser: argparse.ArgumentParser, options: Iterable[Option])
         elif option.type == "texts":
             how |= {"action": "append", "type": unescape}
             help_text += r" Repeat the flag for several; \n is a line break."
+        elif option.name == "json_schema":
+            how = {"metavar": "TEXT|@FILE"}
         groups[option.group].add_argument(option.flag, default=argparse.SUPPRESS, help=help_text, **how)
 
 
 def given(args: argparse.Namespace, options: Iterable[Option]) -> dict[str, Any]:
-    return validate({option.name: getattr(args, option.name) for option in options if option.name in args})
+    values = {option.name: getattr(args, option.name) for option in options if option.name in args}
+    if (schema := values.get("json_schema", "")).startswith("@"):
+        values["json_schema"] = read_text(Path(schema[1:]).expanduser(), MAX_INPUT_BYTES, _decoding(""))
+    return validate(values)
 
 
 def chosen_options(args: argparse.Namespace) -> dict[str, Any]:

@@ -106,9 +106,11 @@ def _show(history: History, args: argparse.Namespace) -> None:
 
 def _replay(history: History, args: argparse.Namespace) -> None:
     recorded = history.read_run(args.id)
-    settings = {"device": recorded.device, "compute_type": recorded.compute_type} | flags.given(
-        args, LOAD_OPTIONS
-    )
+    settings = {
+        "backend": recorded.backend,
+        "device": recorded.device,
+        "compute_type": recorded.compute_type,
+    } | flags.given(args, LOAD_OPTIONS)
     with Engine() as engine:
         flags.load_model(engine, recorded.model, settings)
         (again,) = (event.run for event in engine.replay(recorded) if isinstance(event, Finished))

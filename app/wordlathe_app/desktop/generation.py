@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable
+from dataclasses import replace
 from typing import TypeAlias
 
 from PySide6.QtCore import QObject, Signal
@@ -13,8 +14,8 @@ from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.computer import logical_cores
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.options.rules import is_greedy
-from wordlathe_engine.progress import Cancel, Progress
-from wordlathe_engine.tasks.events import Event, Finished, Started, Text
+from wordlathe_engine.progress import Cancel
+from wordlathe_engine.tasks.events import Event, Finished, Reading, Started, Text
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.loop_guard import stop_loops
 from wordlathe_engine.tasks.request import Request
@@ -62,12 +63,13 @@ class Generation(QObject):
         """`after` is the job that saves the prompt."""
         engine = self._workbench.models.engine
 
-        def task(cancel: Cancel) -> Generator[list[Event | Progress], None, None]:
+        def task(cancel: Cancel) -> Generator[list[Event], None, None]:
             if after:
                 after.ended.wait(_SAVE_WAIT_S)
             loaded, _ = engine.ready()
             has_every_core = loaded.device == "cpu" and loaded.threads >= logical_cores()
-            events = engine.generate(asking(loaded) if callable(asking) else asking, cancel=cancel)
+            request = replace(asking(loaded) if callable(asking) else asking, reports_reading=True)
+            events = engine.generate(request, cancel=cancel)
             return _in_bursts(
                 stop_loops(events, cancel) if stops_loops else events, _SPARING_GAP_S * has_every_core
             )
@@ -86,7 +88,7 @@ class Generation(QObject):
             self._slot.drop()
             self._report("")
 
-    def _take(self, bursts: list[list[Event | Progress]]) -> None:
+    def _take(self, bursts: list[list[Event]]) -> None:
         events = [event for burst in bursts for event in burst]
         starts, gained = self._starts, defaultdict[int, str](str)
 
@@ -100,8 +102,8 @@ class Generation(QObject):
                     f"{cause} is under way; the text appears when it ends…" if cause else self._reading
                 )
                 self.started.emit(event)
-            elif isinstance(event, Progress) and event.total:
-                self._report(f"{self._reading or event.stage} {event.done / event.total:.0%}")
+            elif isinstance(event, Reading):
+                self._report(f"{self._reading} {event.done / event.total:.0%}")
             elif isinstance(event, Text):
                 gained[event.result] += event.text
         if gained and not self._has_text:
@@ -136,11 +138,9 @@ def tokens(count: int) -> str:
     return f"{count:,} token{'s' * (count != 1)}"
 
 
-def _in_bursts(
-    events: Iterable[Event | Progress], gap_s: float
-) -> Generator[list[Event | Progress], None, None]:
+def _in_bursts(events: Iterable[Event], gap_s: float) -> Generator[list[Event], None, None]:
     """The first text comes at once, and later text no more often than `gap_s`."""
-    held, due = list[Event | Progress](), 0.0
+    held, due = list[Event](), 0.0
     try:
         for event in events:
             held.append(event)

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from wordlathe_app.desktop.bridge import Job, Newest
+from wordlathe_app.desktop.bridge import Job, ignore
+from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.pages.page import Page
 from wordlathe_engine.errors import PromptTooLong, WordlatheError
 from wordlathe_engine.options import review
@@ -24,7 +25,7 @@ class Lookahead(QObject):
         super().__init__(page)
         self._page = page
         self._coming = coming
-        self._count_job = Newest()
+        self._count_job = JobSlot(page.workbench, self)
         self._counting = QTimer(self, singleShot=True, interval=_COUNT_AFTER_MS)
         self._counting.timeout.connect(self._count)
         self._reading = QTimer(self, singleShot=True, interval=read_after_ms)
@@ -45,8 +46,7 @@ class Lookahead(QObject):
             def count(_: object) -> Prompt:
                 return build_prompt(loaded, request, review(request.options, loaded.situation()).effective)
 
-            job = Job("light", count, on_result=self._show, on_error=self._show_failure)
-            self._count_job.hold(self._page.workbench.bridge.start(job))
+            self._count_job.start("light", count, on_result=self._show, on_error=self._show_failure)
 
     def _show(self, prompt: Prompt) -> None:
         self._page.set_context_used(len(prompt.ids))
@@ -57,9 +57,9 @@ class Lookahead(QObject):
 
     def _read(self) -> None:
         models, request = self._page.workbench.models, self._coming()
-        if models.loaded and not models.wanted and request and self._page.isVisible():
+        if models.is_resident and not models.wanted and request and self._page.isVisible():
             known = (
                 request if isinstance(request.prompt, str) else replace(request, prompt=request.prompt[:-1])
             )
             # A failure here costs only time: the real request will meet it again, and report it.
-            models.run(Job("model", lambda _: models.engine.prepare(known), on_error=lambda _: None))
+            models.run(Job("model", lambda _: models.engine.prepare(known), on_error=ignore))

@@ -1,12 +1,12 @@
 """Which model is loaded, and getting another."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
 from wordlathe_app.desktop.bridge import Bridge, Job, ignore
-from wordlathe_engine.engine import Engine, precision_for
+from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import Cancelled, WordlatheError
 from wordlathe_engine.models.library import InstalledModel
 from wordlathe_engine.models.model import Model
@@ -36,6 +36,8 @@ class ModelControl(QObject):
         self.engine = Engine()
         """Only for tasks in the "model" lane, though any lane may use its `library`."""
         self.scheduler = Scheduler(self.engine)
+        self._own: LoadedModel | None = None
+        """`loaded`, as the "model" lane knows it. It is loaded again if the server has used another since."""
         self.loaded: LoadedModel | None = None
         self.wanted: str | None = None
         """The model that is being fetched or loaded."""
@@ -59,6 +61,13 @@ class ModelControl(QObject):
         return self.loaded.model.name if self.loaded and not is_switching else ""
 
     @property
+    def is_resident(self) -> bool:
+        """Whether a job could start without loading anything."""
+        return self.loaded is not None and self.engine.has_loaded(
+            self.loaded.model.name, self.loaded.settings
+        )
+
+    @property
     def upcoming(self) -> str:
         """The model that is on its way, or else the loaded one."""
         return self.wanted or (self.loaded.model.name if self.loaded else "")
@@ -77,7 +86,7 @@ class ModelControl(QObject):
         def task(cancel: Cancel) -> Work[LoadedModel]:
             if cancel.wait(delay_s):
                 raise Cancelled
-            return self.engine.load(name, settings, cancel=cancel, fetch=False)
+            return self._alone(lambda: self.engine.load(name, settings, cancel=cancel, fetch=False), cancel)
 
         self._supersede(spare_awaited=True)
         self.wanted, self.is_choosing = name, False
@@ -104,19 +113,20 @@ class ModelControl(QObject):
             self._begin(
                 Job(
                     "model",
-                    lambda cancel: self.engine.load(model.name, settings, cancel=cancel, fetch=False),
+                    lambda cancel: self._alone(
+                        lambda: self.engine.load(model.name, settings, cancel=cancel, fetch=False), cancel
+                    ),
                     report,
                     announce,
                 )
             )
             self._release_held()
 
-        precision = precision_for(settings.get("compute_type", "auto"))
         self.wanted, self.is_choosing, self.is_unloaded = reference, True, False
         self._begin(
             Job(
                 "library",
-                lambda cancel: self.engine.library.prepare(reference, precision, cancel=cancel, fetch=fetch),
+                lambda cancel: self.engine.install(reference, settings, cancel=cancel, fetch=fetch),
                 report,
                 start_runner,
             )
@@ -136,10 +146,14 @@ class ModelControl(QObject):
         self.is_unloaded = True
         self._supersede()
         self._bridge.cancel_lane("model")
-        self._bridge.start(Job("model", lambda _: self.engine.close(), on_result=done, on_error=done))
+        self._bridge.start(
+            Job("model", lambda cancel: self._alone(self.engine.close, cancel), on_result=done, on_error=done)
+        )
 
     def run(self, job: Job) -> Job:
         """Start a job in the "model" lane, once the model that is on its way is there."""
+        task = job.task
+        job.task = lambda cancel: self._on_own_model(lambda: task(cancel), cancel)
         if self.loaded is None and self._job and self._job.lane == "library":
             self._held.append(job)
             return job
@@ -163,8 +177,31 @@ class ModelControl(QObject):
 
     def follow_engine(self, _: object = None) -> None:
         """After a job that may have unloaded the model, or loaded another."""
-        self.loaded = self.engine.loaded
+        self.loaded = self._own or self.engine.loaded
         self.changed.emit()
+
+    def _alone(self, task: Callable[[], Any], cancel: Cancel) -> Generator[Any, None, Any]:
+        """For a task that may change the model. It waits for the server's requests, and cancels none."""
+
+        def work() -> Generator[Any, None, Any]:
+            before = self.engine.loaded
+            try:
+                outcome = task()
+                result = (yield from outcome) if isinstance(outcome, Generator) else outcome
+                before = None
+                return result
+            finally:
+                if before is None or self.engine.loaded is not before:
+                    self._own = self.engine.loaded
+
+        return self.scheduler.run(work, owner=self, cancel=cancel)
+
+    def _on_own_model(self, task: Callable[[], Any], cancel: Cancel) -> Generator[Any, None, Any]:
+        if (own := self._own) is None:
+            return self._alone(task, cancel)
+        return self.scheduler.run(
+            task, owner=self, cancel=cancel, model=own.model.name, settings=own.settings
+        )
 
     def _supersede(self, spare_awaited: bool = False) -> None:
         if job := self._job:
@@ -185,7 +222,7 @@ class ModelControl(QObject):
             self.failed.emit(reference, error)
 
     def _settle(self, _: Any = None) -> None:
-        self.loaded, self.wanted, self._job = self.engine.loaded, None, None
+        self.loaded, self.wanted, self._job = self._own, None, None
         self.is_choosing = False
         self._release_held()
         self.changed.emit()

@@ -5,10 +5,10 @@ import secrets
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, TypeAlias
 
-from wordlathe_engine.inspection.spelling import piece_bytes, readable
 from wordlathe_engine.tasks.prompt import Prompt
 from wordlathe_engine.tasks.run import Output
 from wordlathe_engine.text.reply_reader import Piece, ReplyReader
+from wordlathe_engine.text.spelling import piece_bytes, readable
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 Json: TypeAlias = dict[str, Any]

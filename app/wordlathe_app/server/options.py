@@ -94,7 +94,7 @@ def _standard(body: Body) -> Iterator[tuple[str, str, Any]]:
         if (penalty := getattr(body, name)) is not None:
             yield name, name, penalty
     if body.logit_bias:
-        yield "logit_bias", "logit_bias", [f"<[{token}]>={bias}" for token, bias in body.logit_bias.items()]
+        yield "logit_bias", "logit_bias", [f"#{token}={bias}" for token, bias in body.logit_bias.items()]
     field = "max_completion_tokens" if getattr(body, "max_completion_tokens", None) else "max_tokens"
     if length := getattr(body, field):
         yield field, "max_length", min(length, MAX_TOKENS)

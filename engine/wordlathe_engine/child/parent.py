@@ -45,6 +45,8 @@ class Child:
         self.pid = self._process.pid
         """Corrected once the child answers: a Windows virtual environment starts it through a redirector."""
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self.route: Callable[[Any], None] = self._inbox.put
+        """Takes each message, on the reader's thread. If it is replaced, `receive` tells only of the end."""
         self._last_words: deque[bytes] = deque(maxlen=20)
         self._readers = [
             threading.Thread(target=read, args=(stream,), name="child reader", daemon=True)
@@ -97,7 +99,7 @@ class Child:
                     if isinstance(message := pickle.load(stream), Greeting):
                         self.pid = message.pid
                     else:
-                        self._inbox.put(message)
+                        self.route(message)
         finally:
             self._inbox.put(_CLOSED)
 

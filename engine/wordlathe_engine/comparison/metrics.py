@@ -58,7 +58,8 @@ def _mean_log_prob(run: Run) -> float | None:
     if output.score is None or not is_plain or output.stop_reason == "stop_string":
         return None
     length = len(output.new_ids) + (output.stop_reason == "end" and not options["return_end_token"])
-    return float(output.score * (length + run.call.hidden) ** options["length_penalty"] / length)
+    forced = run.request.hidden + max(0, len(run.request.echo) - 1)
+    return float(output.score * (length + forced) ** options["length_penalty"] / length)
 
 
 @cache

@@ -33,7 +33,7 @@ def to_record(contents: Contents) -> dict[str, Any]:
         "wordlathe_history": FORMAT,
         **asdict(contents.document),
         "parts": [asdict(part) for part in contents.parts],
-        "runs": {id: run.to_json() for id, run in contents.runs.items()},
+        "runs": {id: run.to_record() for id, run in contents.runs.items()},
     }
 
 

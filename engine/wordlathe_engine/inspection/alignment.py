@@ -14,7 +14,7 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from wordlathe_engine.inspection.spelling import UNKNOWN, piece_bytes
+from wordlathe_engine.text.spelling import UNKNOWN, piece_bytes
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 Positions: TypeAlias = NDArray[np.int64]

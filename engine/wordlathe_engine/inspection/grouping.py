@@ -8,21 +8,21 @@ after `the phrase "x`. R is 1 when x ends the sentence or comes before punctuati
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from wordlathe_engine.backends.scoring import BLANK, Questions, answer
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.inspection.alignment import align
 from wordlathe_engine.inspection.chart import Cell, Chart, best_shapes, build_chart
 from wordlathe_engine.inspection.scoring import text_start
-from wordlathe_engine.inspection.spelling import piece_bytes
 from wordlathe_engine.inspection.tree import PhraseTree
 from wordlathe_engine.inspection.words import Span, is_punctuation, join_atoms, words
 from wordlathe_engine.progress import Cancel, Progress, Work
 from wordlathe_engine.runner.errands import run_errands
 from wordlathe_engine.runner.pool import Pool
 from wordlathe_engine.runner.protocol import Errand
-from wordlathe_engine.runner.scoring import BLANK, Questions, answer
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.text.limits import check_words
 from wordlathe_engine.text.phrases import PhraseMatcher
+from wordlathe_engine.text.spelling import piece_bytes
 
 DEFAULT_WINDOW = 4
 MAX_WORDS = 100
@@ -53,7 +53,7 @@ class _Survey:
 
     def __init__(self, loaded: LoadedModel) -> None:
         self._tokenizer = loaded.text.source
-        self._fills_blanks = not loaded.is_decoder
+        self._blank = [] if loaded.is_decoder else [self._tokenizer.ids[piece] for piece in (BLANK, "</s>")]
         self._start = text_start(self._tokenizer) if loaded.is_decoder else []
         self._prefixes: dict[tuple[int, ...], int] = {}
         self._chances: list[tuple[int, list[int]]] = []
@@ -72,9 +72,7 @@ class _Survey:
         return len(self._overlaps) - 1
 
     def errand(self) -> Errand:
-        return Errand(
-            answer, (Questions(list(self._prefixes), self._chances, self._overlaps), self._fills_blanks)
-        )
+        return Errand(answer, (Questions(list(self._prefixes), self._chances, self._overlaps), self._blank))
 
     def _number(self, prefix: list[int]) -> int:
         return self._prefixes.setdefault(tuple(prefix), len(self._prefixes))

@@ -8,9 +8,9 @@ from itertools import groupby
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.inspection.alignment import Tokens, align
 from wordlathe_engine.inspection.merges import LONGEST_WORD, MergeStep
-from wordlathe_engine.inspection.spelling import BYTE_PIECE, SPACE_MARK, UNKNOWN, piece_bytes, readable
 from wordlathe_engine.inspection.tokenizer_files import Kind, TokenizerFile
 from wordlathe_engine.text.limits import check_size
+from wordlathe_engine.text.spelling import BYTE_PIECE, SPACE_MARK, UNKNOWN, piece_bytes, readable
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 MAX_SAMPLED_TOKENS = 50_000

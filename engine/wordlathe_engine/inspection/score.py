@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordlathe_engine.inspection.alignment import Tokens
-from wordlathe_engine.inspection.spelling import piece_bytes, readable
 from wordlathe_engine.text.letters import is_word_letter
+from wordlathe_engine.text.spelling import piece_bytes, readable
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 SURPRISES = 10

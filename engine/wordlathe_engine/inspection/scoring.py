@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from wordlathe_engine.backends import scoring as native
 from wordlathe_engine.errors import Cancelled, PromptTooLong, UsageError
 from wordlathe_engine.inspection.alignment import Tokens, align
 from wordlathe_engine.inspection.score import Score
 from wordlathe_engine.inspection.windows import Window, plan_windows
 from wordlathe_engine.progress import Cancel, Progress, Work
-from wordlathe_engine.runner import scoring as native
 from wordlathe_engine.runner.errands import run_errands
 from wordlathe_engine.runner.pool import Pool
 from wordlathe_engine.runner.protocol import Errand

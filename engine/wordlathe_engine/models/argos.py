@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.models.ready_made import HEAD_BYTES, kind_from_head
 from wordlathe_engine.models.sizes import format_bytes
 from wordlathe_engine.models.source import (
     CTRANSLATE2_FILES,
@@ -17,6 +16,7 @@ from wordlathe_engine.models.source import (
     require_tokenizer,
     weight_files,
 )
+from wordlathe_engine.models.variables import HEAD_BYTES, kind_from_head
 from wordlathe_engine.progress import Progress, Report
 
 LARGEST_WEIGHTS = 8_000_000_000

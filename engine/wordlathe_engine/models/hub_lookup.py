@@ -17,7 +17,6 @@ from wordlathe_engine.models.convert.config import Config
 from wordlathe_engine.models.convert.families import READERS
 from wordlathe_engine.models.hub import Hit, HubError, not_here
 from wordlathe_engine.models.hub_client import TIMEOUT_S, api, explained, persist, read_start
-from wordlathe_engine.models.ready_made import HEAD_BYTES, kind_from_head
 from wordlathe_engine.models.reference import HubReference
 from wordlathe_engine.models.source import (
     Source,
@@ -27,6 +26,7 @@ from wordlathe_engine.models.source import (
     has_safetensors,
     needed_files,
 )
+from wordlathe_engine.models.variables import HEAD_BYTES, kind_from_head
 from wordlathe_engine.progress import Report
 
 CHECKSUM = re.compile(r"[0-9a-f]{64}|[0-9a-f]{40}")

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import asdict
+from importlib.util import find_spec
 
 from wordlathe_engine.child import run_in_child
 from wordlathe_engine.errors import Cancelled, WordlatheError
@@ -75,6 +76,16 @@ def _lacks_source(manifest: Manifest) -> str:
     )
 
 
+def needs_judging(manifest: Manifest, backend: str | None) -> bool:
+    """Whether Auto's verdict on int8 might be another on this back end, and can be had without a download."""
+    verdict = manifest.quality
+    if not (verdict and backend and verdict.backend != backend and manifest.source.on_disk):
+        return False
+    is_decoder = any(build.kind == "decoder" for build in manifest.builds.values())
+    may_differ = is_decoder and verdict.acceptable == (verdict.backend == "step")
+    return may_differ and bool(manifest.other_quality or can_check(manifest.source))
+
+
 def usable_builds(shelf: Shelf, manifest: Manifest) -> dict[Precision, Build]:
     """A build by an older recipe is made again if the originals are at hand; otherwise it serves on."""
     builds = shelf.whole_builds(manifest)
@@ -92,10 +103,15 @@ class Installer:
         """`source` is the manifest's, with the latest word on where its files are."""
         self._shelf, self._manifest = shelf, manifest
         self._fetch, self._cancel = fetch, cancel
+        self._backend = "step" if find_spec("onnxruntime") else "ctranslate2"
         self._verified = source.repository is None  # A kept download may have been damaged since.
         self._source = manifest.source if self._verified else hub.with_downloads(source, shelf.download)
 
-    def install(self, wanted: Precision | None) -> Work[Model]:
+    def install(self, wanted: Precision | None, backend: str | None) -> Work[Model]:
+        """`backend` is the one that will run it, where that is known."""
+        self._backend = backend or self._backend
+        if wanted is None and needs_judging(self._manifest, backend):
+            yield from self._judge_again()
         if not ready_model(self._shelf, self._manifest, wanted):  # Another process may have been quicker.
             require_memory(self._source)
             yield from self._convert(wanted) if self._source.layout == "safetensors" else self._adopt()
@@ -112,6 +128,17 @@ class Installer:
         self._shelf.write(self._manifest)
         return quality
 
+    def _judge_again(self) -> Work[None]:
+        if self._manifest.other_quality:
+            self._follow(self._manifest.other_quality)
+            return
+        try:
+            yield from self.check_quality()
+        except Cancelled:
+            raise
+        except WordlatheError:  # Such as a full disk. The earlier verdict stands, and the model still loads.
+            return
+
     def _adopt(self) -> Work[None]:
         yield from self._gather("int8")
         precision, build = yield from adopt_ready_made(self._shelf, self._source, self._cancel)
@@ -123,7 +150,7 @@ class Installer:
         manifest = self._manifest
         if not all(map(_is_up_to_date, manifest.builds.values())):
             # What was measured of an older recipe says nothing of this one.
-            manifest.auto, manifest.note, manifest.quality = None, "", None
+            manifest.auto, manifest.note, manifest.quality, manifest.other_quality = None, "", None, None
         kept = set(self._shelf.whole_builds(manifest))
         choose = known_precision if wanted else foreseen_precision
         if manifest.auto is None and (choice := choose(self._source)):
@@ -147,14 +174,19 @@ class Installer:
     def _compare(self, builds: dict[Precision, Build]) -> Work[Quality]:
         yield Progress("Checking quality")
         folders = [self._shelf.folder / builds[precision].folder for precision in ("int8", "source")]
-        quality = yield from run_in_child(compare_quality, *folders, cancel=self._cancel)
+        quality = yield from run_in_child(compare_quality, *folders, self._backend, cancel=self._cancel)
+        self._follow(Verdict(quality.acceptable, quality.summary, asdict(quality), self._backend))
+        return quality
+
+    def _follow(self, verdict: Verdict) -> None:
         manifest = self._manifest
-        manifest.quality = Verdict(quality.acceptable, quality.summary, asdict(quality))
-        if quality.acceptable:
+        if manifest.quality and manifest.quality.backend != verdict.backend:
+            manifest.other_quality = manifest.quality
+        manifest.quality = verdict
+        if verdict.acceptable:
             manifest.auto, manifest.note = "int8", ""
         else:
-            manifest.auto, manifest.note = "source", f"Using the source weights. {quality.summary}"
-        return quality
+            manifest.auto, manifest.note = "source", f"Using the source weights. {verdict.summary}"
 
     def _keep(self, builds: dict[Precision, Build], precisions: set[Precision | None]) -> None:
         self._manifest.builds = usable_builds(self._shelf, self._manifest) | {

@@ -10,7 +10,7 @@ from wordlathe_engine import paths
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models import hub
 from wordlathe_engine.models.convert import Quality
-from wordlathe_engine.models.install import Installer, ready_model, require_checkable
+from wordlathe_engine.models.install import Installer, needs_judging, ready_model, require_checkable
 from wordlathe_engine.models.manifest import Manifest, Verdict
 from wordlathe_engine.models.model import Model, ModelKind, Precision
 from wordlathe_engine.models.plan import Plan, make_plan
@@ -73,7 +73,7 @@ class Unfinished:
 class Library:
     def __init__(self, folder: Path | None = None) -> None:
         self._in_home = folder is None
-        self.folder = paths.home() / "models" if folder is None else folder.absolute()
+        self.folder = paths.models_folder() if folder is None else folder.absolute()
 
     def prepare(
         self,
@@ -82,8 +82,9 @@ class Library:
         *,
         cancel: Cancel | None = None,
         fetch: bool = True,
+        backend: str | None = None,
     ) -> Work[Model]:
-        """The model, fetched and converted if need be. No `precision` means Auto."""
+        """The model, fetched and converted if need be. No `precision` means Auto, for `backend` if given."""
         cancel = cancel or Cancel()
         with _disk_errors():
             parsed = parse_reference(reference)
@@ -91,11 +92,14 @@ class Library:
             if (
                 manifest
                 and _is_current(manifest, parsed)
+                and (precision or not needs_judging(manifest, backend))
                 and (model := ready_model(shelf, manifest, precision))
             ):
                 return model
             return (
-                yield from self._change(parsed, fetch, cancel, lambda installer: installer.install(precision))
+                yield from self._change(
+                    parsed, fetch, cancel, lambda installer: installer.install(precision, backend)
+                )
             )
 
     def plan(

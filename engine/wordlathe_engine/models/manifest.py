@@ -55,6 +55,8 @@ class Verdict:
     acceptable: bool
     summary: str
     figures: dict[str, Any]
+    backend: str = "ctranslate2"
+    """The one that ran the check. The step back end rounds more finely."""
 
 
 @dataclass
@@ -65,6 +67,8 @@ class Manifest:
     auto: Precision | None = None
     note: str = ""
     quality: Verdict | None = None
+    other_quality: Verdict | None = None
+    """That of the other back end, from when Auto last followed it."""
 
     def __post_init__(self) -> None:
         if not (self.source.in_place or all(_BUILD_NAME.fullmatch(b.folder) for b in self.builds.values())):

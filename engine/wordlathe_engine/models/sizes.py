@@ -32,6 +32,20 @@ def available_memory() -> int:
     return psutil.virtual_memory().available
 
 
+def resident_bytes(pid: int) -> int:
+    import psutil
+
+    try:
+        return psutil.Process(pid).memory_info().rss
+    except psutil.Error:
+        return 0
+
+
+def memory_budget() -> int:
+    """What a model may take, leaving room for the system and other programs. It is the same at every hour."""
+    return int(total_memory() * _SHARE_OF_MEMORY)
+
+
 def memory_needed(parameters: int, precision: Precision = "int8") -> int:
     """An estimate, for running on the CPU."""
     return int(parameters * _LOADED_BYTES_PER_PARAMETER[precision]) + _WORKING_BYTES
@@ -43,7 +57,7 @@ def fits(parameters: int, precision: Precision = "int8", memory: int | None = No
 
 
 def memory_needed_for_check(parameters: int) -> int:
-    return memory_needed(parameters, "source") + parameters
+    return memory_needed(parameters, "source") + parameters  # The source's predictions are kept meanwhile.
 
 
 def nearest_existing(folder: Path) -> Path:

@@ -28,6 +28,8 @@ class Situation:
     device: str = "cpu"
     has_vmap: bool = False
     several_prompts: bool = False
+    backend: str = ""
+    """Empty until a model is loaded."""
     open_ended: bool = False
     """By default a result goes on until the model ends it or the context is full."""
 

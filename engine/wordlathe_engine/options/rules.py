@@ -95,6 +95,16 @@ def cannot_think(values: Values, situation: Situation) -> Finding | None:
     return Finding("A reply with a format leaves no room to think.") if has_format(values) else None
 
 
+def step_only(_: Values, situation: Situation) -> Finding | None:
+    if situation.backend == "ctranslate2":
+        return Finding("CTranslate2, which runs this model here, cannot do this. The step back end can.")
+    return None
+
+
+def format_decides_the_end(values: Values, _: Situation) -> Finding | None:
+    return Finding("Under a format, the text ends where the format does.") if has_format(values) else None
+
+
 def no_vmap(_: Values, situation: Situation) -> Finding | None:
     return None if situation.has_vmap else Finding("This model's folder has no vmap.txt.")
 
@@ -129,7 +139,7 @@ def top_k_fits(values: Values, situation: Situation) -> Finding | None:
 
 def top_p_fits_gpu(values: Values, situation: Situation) -> Finding | None:
     narrowed = 0 < values["sampling_topk"] <= CUDA_TOP_P_LIMIT
-    if situation.device == "cuda" and values["sampling_topp"] < 1 and not narrowed:
+    if situation.device == "cuda" and values["sampling_topp"] < 1 and not (narrowed or has_format(values)):
         mend = Mend(f"Set top-k to {CUDA_TOP_P_LIMIT}", {"sampling_topk": CUDA_TOP_P_LIMIT})
         return Finding(f"On a GPU, top-p needs a top-k from 1 to {CUDA_TOP_P_LIMIT}.", mend)
     return None
@@ -169,7 +179,7 @@ def minimum_fits(values: Values, _: Situation) -> Finding | None:
 
 
 def logits_fit_memory(values: Values, situation: Situation) -> Finding | None:
-    if not (values["return_logits_vocab"] and situation.text):
+    if not (values["return_logits_vocab"] and situation.text) or situation.backend == "step":
         return None
     most = LOGITS_LIMIT_BYTES // (4 * len(situation.text.target.pieces) * values["num_hypotheses"])
     if values["max_length"] > most:

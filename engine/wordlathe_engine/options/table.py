@@ -4,10 +4,11 @@ from difflib import get_close_matches
 from typing import Any
 
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.options import rules
+from wordlathe_engine.options import formats, rules
 from wordlathe_engine.options.option import Option, Values
 
 SAMPLING, BEAMS, REPETITION, LENGTH = "Sampling", "Beam search", "Repetition and bans", "Length and stops"
+FORMAT = "Format"
 RESULTS, PROMPT, BATCHING, LOADING = "Results", "Prompt and prefix", "Batching", "Device and loading"
 
 MAX_SEED = 2**32 - 2  # CTranslate2 reads the next number as "random".
@@ -32,10 +33,26 @@ GENERATION_OPTIONS = (
            "1 keeps them all.",
            limits=(0.01, 1), slider=(0.01, 1), step=0.01, off=1.0,
            inactive=_NOT_SAMPLING, conflicts=(rules.top_p_fits_gpu,)),
+    Option("sampling_minp", "Min-p", "float", 0.0, SAMPLING,
+           "Leave out tokens that are less than this share as probable as the likeliest, after temperature. "
+           "0 keeps them all.",
+           limits=(0, 1), slider=(0, 0.5), step=0.01, special="Off",
+           inactive=(rules.step_only, *_NOT_SAMPLING)),
     Option("seed", "Seed", "int", None, SAMPLING,
            "The same seed, prompt and options give the same text on the same device. Without one, each run "
            "draws a fresh seed and records it.",
            limits=(0, MAX_SEED), special="Random", inactive=_NOT_SAMPLING),
+
+    Option("json_schema", "JSON schema", "text", "", FORMAT,
+           "The result is JSON that follows this schema, on one line, with its keys in their order.",
+           only="decoder", conflicts=(formats.format_is_usable("json_schema"),)),
+    Option("regex", "Regular expression", "text", "", FORMAT,
+           "The whole result matches this pattern, such as [0-9]{4}-[0-9]{2}. "
+           "Look-around and back-references are not supported.",
+           only="decoder", conflicts=(formats.format_is_usable("regex"),)),
+    Option("choices", "Choices", "texts", [], FORMAT,
+           "The result is exactly one of these texts.",
+           only="decoder", conflicts=(formats.format_is_usable("choices"),)),
 
     Option("beam_size", "Beams", "int", 1, BEAMS,
            "Follow this many continuations at once and keep the best overall. The text appears only when the "
@@ -56,6 +73,16 @@ GENERATION_OPTIONS = (
     Option("repetition_penalty", "Repetition penalty", "float", 1.0, REPETITION,
            "Above 1, a token that was already written is less likely to come again." + _ONLY_THIS_RUN,
            limits=(0.1, 10), slider=(1, 2), step=0.01),
+    Option("presence_penalty", "Presence penalty", "float", 0.0, REPETITION,
+           "Taken from the logit of each token that this generation has written, however often.",
+           limits=(-2, 2), slider=(0, 2), step=0.05, inactive=(rules.step_only,)),
+    Option("frequency_penalty", "Frequency penalty", "float", 0.0, REPETITION,
+           "Taken from a token's logit for every time that this generation has written it.",
+           limits=(-2, 2), slider=(0, 2), step=0.05, inactive=(rules.step_only,)),
+    Option("logit_bias", "Logit bias", "texts", [], REPETITION,
+           "Entries such as tea=2.5 or #42=-100 add that number to the logit of a one-token word, with or "
+           "without a leading space, or of the token with that id.",
+           inactive=(rules.step_only,), conflicts=(formats.biases_are_usable,)),
     Option("no_repeat_ngram_size", "No repeats of length", "int", 0, REPETITION,
            "Never write the same run of this many tokens twice. 0 allows any repeat." + _ONLY_THIS_RUN,
            limits=(0, 100), slider=(0, 10), special="Off"),
@@ -72,13 +99,15 @@ GENERATION_OPTIONS = (
            limits=(1, MAX_TOKENS), slider=(1, 2048)),
     Option("min_length", "Minimum length", "int", 0, LENGTH,
            "The model may not end the text before this many new tokens. A stop string still can.",
-           limits=(0, MAX_TOKENS), slider=(0, 512), conflicts=(rules.minimum_fits,)),
+           limits=(0, MAX_TOKENS), slider=(0, 512), inactive=(rules.format_decides_the_end,),
+           conflicts=(rules.minimum_fits,)),
     Option("stop", "Stop strings", "texts", [], LENGTH,
-           "Stop as soon as one of these texts is written, and leave it out."),
+           "Stop as soon as one of these texts is written, and leave it out.",
+           inactive=(rules.format_decides_the_end,)),
     Option("end_token", "Extra end tokens", "texts", [], LENGTH,
            "Single tokens that end the text, as the model's own end tokens do. Unlike stop strings, they "
            "wait for the minimum length and steer beam search.",
-           conflicts=(rules.ends_are_single_tokens,)),
+           inactive=(rules.format_decides_the_end,), conflicts=(rules.ends_are_single_tokens,)),
     Option("return_end_token", "Show the end token", "bool", False, LENGTH,
            "Keep the token that ended the text in the result."),
 
@@ -116,9 +145,13 @@ GENERATION_OPTIONS = (
            "Keep the model's reading of the static prompt and of long prompts in memory, so that the next "
            "run that starts the same way begins at once.",
            only="decoder"),
+    Option("drafting", "Draft from the prompt", "bool", True, PROMPT,
+           "Guess the next tokens from the text so far and check several in one step. It speeds up editing "
+           "and quoting, and never changes the result.",
+           only="decoder", inactive=(rules.step_only,), off=False),
     Option("include_prompt_in_result", "Include the prompt", "bool", False, PROMPT,
-           "Start the result with the prompt, and let the repetition options see it. The prompt is then read "
-           "one token at a time, which is slow.",
+           "Start the result with the prompt, and let the repetition options see it. CTranslate2 then reads "
+           "it one token at a time, which is slow.",
            only="decoder"),
     Option("target_prefix", "Begin the result with", "text", "", PROMPT,
            "The result starts with this text, and the model finishes it.", only="encoder-decoder"),
@@ -134,8 +167,8 @@ GENERATION_OPTIONS = (
            only="encoder-decoder", inactive=(rules.no_vmap,)),
 
     Option("max_batch_size", "Batch size", "int", 16, BATCHING,
-           "The most prompts, or prompt tokens, to run together. 0 sets no limit, but a batch of long "
-           "prompts is always kept to about 3 GB.",
+           "The most prompts, or prompt tokens, to run together. 0 sets no limit, but a batch is always "
+           "kept to what fits in memory.",
            limits=(0, 1_000_000), special="No limit", inactive=(rules.one_prompt,)),
     Option("batch_type", "Batch size counts", "choice", "examples", BATCHING,
            "Whether the batch size counts prompts (examples) or their tokens.",
@@ -143,6 +176,10 @@ GENERATION_OPTIONS = (
 )
 
 LOAD_OPTIONS = (
+    Option("backend", "Back end", "choice", "auto", LOADING,
+           "The library that runs the model. Auto takes step, on ONNX Runtime, for a decoder on the CPU, and "
+           "CTranslate2 for everything else.",
+           choices=("auto", "step", "ctranslate2")),
     Option("device", "Device", "choice", "auto", LOADING,
            "Where the model runs. Auto takes an NVIDIA GPU when one works, and otherwise the CPU.",
            choices=("auto", "cpu", "cuda")),
@@ -161,7 +198,8 @@ LOAD_OPTIONS = (
            "Processor threads for each copy of the model. 0 shares out the cores.",
            limits=(0, 256), special="Auto"),
     Option("prompt_cache_mb", "Prompt cache (MB)", "int", 2048, LOADING,
-           "The most memory for remembered prompts, which let follow-up turns and Regenerate start at once.",
+           "The most memory for remembered prompts besides the one in use, so that going back to another "
+           "chat starts at once. It is held to an eighth of this computer's memory.",
            limits=(0, 1_000_000), step=256, special="Off"),
 )
 # fmt: on

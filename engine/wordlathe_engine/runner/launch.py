@@ -4,33 +4,35 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
+from wordlathe_engine.backends.environment import ENVIRONMENTS
 from wordlathe_engine.child import Child
-from wordlathe_engine.runner.process import serve_model
+from wordlathe_engine.child.link import Link
 
-# Each step copies the attention state into new memory. Reusing blocks, in huge pages, saves the page faults.
-# glibc gives blocks of a few megabytes huge pages only if they come from a heap that grows in large steps.
-_MALLOC = {"hugetlb": 1, "mmap_threshold": 32 << 20, "top_pad": 16 << 20}
-_MEMORY_SETTINGS = {
-    "CT2_CPU_ALLOCATOR_CACHE_MB": "1024",
-    "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{name}={value}" for name, value in _MALLOC.items()),
-}
-_early: list[Child] = []
+_early: dict[str, Child] = {}
 
 
-def launch(tuned: Mapping[str, str]) -> Child:
-    """`tuned` holds CTranslate2's variables. Any that the user has set stay as they are."""
-    if _early and not tuned:
-        return _early.pop()
-    ours = {name: os.environ.get(name) or value for name, value in {**_MEMORY_SETTINGS, **tuned}.items()}
-    return Child(serve_model, ours | {"OPENBLAS_NUM_THREADS": "1"})
+def launch(backend: str, tuned: Mapping[str, str]) -> Child:
+    """`tuned` holds the library's variables. Any that the user has set stay as they are."""
+    if backend in _early and not tuned:
+        return _early.pop(backend)
+    ours = {name: os.environ.get(name) or value for name, value in {**ENVIRONMENTS[backend], **tuned}.items()}
+    child = Child(_serve, ours | {"OPENBLAS_NUM_THREADS": "1"})
+    child.send(backend)
+    return child
 
 
 @contextmanager
-def head_start() -> Iterator[None]:
-    """Have the first runner import its libraries while this process imports its own."""
-    _early.append(launch({}))
+def head_start(backend: str) -> Iterator[None]:
+    """Have the likely runner import its libraries while this process imports its own."""
+    _early[backend] = launch(backend, {})
     try:
         yield
     finally:
         while _early:
-            _early.pop().kill()
+            _early.popitem()[1].kill()
+
+
+def _serve(link: Link) -> None:
+    from wordlathe_engine.runner.process import serve_model
+
+    serve_model(link)

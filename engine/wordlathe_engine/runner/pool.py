@@ -10,17 +10,17 @@ from collections.abc import Callable, Generator, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
+from wordlathe_engine.backends.choice import why_not_step
+from wordlathe_engine.backends.ctranslate2.cuda import UPDATE_DRIVER, has_driver, may_have_gpu
+from wordlathe_engine.backends.ctranslate2.faults import GpuUnusable, NoGpu
+from wordlathe_engine.backends.interface import BackendName, BackendUnusable, Load, Loaded
 from wordlathe_engine.child import ChildDied
 from wordlathe_engine.computer import physical_cores
-from wordlathe_engine.errors import Cancelled, WordlatheError
+from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
 from wordlathe_engine.models.model import Model
-from wordlathe_engine.models.ready_made import count_parameters
-from wordlathe_engine.models.sizes import available_memory
+from wordlathe_engine.models.sizes import available_memory, memory_budget
 from wordlathe_engine.options import Values
-from wordlathe_engine.progress import Cancel, finish
-from wordlathe_engine.runner.cuda import UPDATE_DRIVER, free_gpu_bytes, has_driver
-from wordlathe_engine.runner.faults import GpuUnusable
-from wordlathe_engine.runner.protocol import Errand, Load, Loaded
+from wordlathe_engine.progress import Cancel
 from wordlathe_engine.runner.runner import Runner
 from wordlathe_engine.runner.tuning import Tuning, tuning_for
 
@@ -30,48 +30,41 @@ Job = Callable[[Runner], Generator[T | None, None, None]]
 LARGEST_CREW = 4
 _WORKING_BYTES = 2 * 2**30  # The allocator's cache and attention state.
 _MEMORY_SHARE = 0.7
+_CACHE_SHARES = 6  # On a small computer, the context matters more than the cache.
 _TURN_S = 0.01  # A runner that never pauses, as on a GPU, must not keep the others waiting.
 # For a GPU newer than CTranslate2 the driver compiles every kernel at first use, which takes minutes.
 _GPU_PATIENCE_S = 600
 
 
 class Pool:
-    is_concurrent = False
-
     def __init__(self, model: Model, settings: Values, tuning: Tuning | None = None) -> None:
         """`tuning` decides what `settings` leave to Auto. By default it is what was measured here."""
-        self.tuning = tuning or tuning_for(model, settings["compute_type"])
+        self._model, self._settings = model, settings
+        self._measured = tuning or tuning_for(model, settings["compute_type"])
         self._indices: list[int] = settings["device_index"]
         self._replicas: int = settings["inter_threads"]
         self._threads: int = settings["intra_threads"]
-        shared_out = max(1, physical_cores() // (self._replicas or 1))
-        threads = self._threads or (self._replicas <= 1 and self.tuning.threads) or shared_out
-        self._environment = self.tuning.environment()
-        load = Load(model, settings["device"], self._indices[0], settings["compute_type"], threads)
-        self.main = Runner(load, self._environment, settings["prompt_cache_mb"] * 2**20)
-        self.runners = [self.main]
-        self.main.start()
+        self._untried = self._placements()
+        self._try_next()
+
+    @property
+    def is_concurrent(self) -> bool:
+        return self.main.backend.is_concurrent
 
     def wait_until_loaded(self, cancel: Cancel) -> Loaded:
-        is_auto = self.main.load.device == "auto"
-        try:
-            loaded = _load(self.main, cancel)
-        except GpuUnusable as problem:
-            if not is_auto:
-                raise
-            loaded = self._fall_back(problem, cancel)
+        loaded = self._load_somewhere(cancel)
+        is_auto, load = self.main.load.device == "auto", self.main.load
         # Restarts and replicas must land on what the user was told is in use.
-        load = self.main.load = replace(
-            self.main.load, device=loaded.device, compute_type=loaded.compute_type
-        )
+        load = replace(load, device=loaded.device, compute_type=loaded.compute_type)
         if loaded.device == "cpu":
-            self.runners += [Runner(load, self._environment, 0) for _ in range(1, self._replicas)]
+            self.main.settle(load)
+            self.runners += [self._replica(load) for _ in range(1, self._replicas)]
             return loaded
-        notes = [loaded.note, *self._fill_gpus(is_auto, cancel)]
-        free = finish(self.main.ask(Errand(free_gpu_bytes, (load.device_index,))))
         # Cached prompts live on the GPU, and using one copies it.
-        self.main.cache.budget_bytes = min(self.main.cache.budget_bytes, free // 3)
-        return replace(loaded, note=" ".join(filter(None, notes)))
+        share = loaded.gpu_bytes // (self._replicas or 1)
+        cache_bytes = min(load.cache_bytes, loaded.free_gpu_bytes // (self._replicas or 1) // 3)
+        self.main.settle(replace(load, cache_bytes=cache_bytes, memory_bytes=share * 9 // 10 - cache_bytes))
+        return replace(loaded, note=" ".join(filter(None, [loaded.note, *self._fill_gpus(is_auto, cancel)])))
 
     def spread(self, jobs: Iterable[Job[T]], is_long: bool = False) -> Generator[T, None, None]:
         """Run the jobs, each on the first free runner, yielding what they yield as it comes.
@@ -107,16 +100,66 @@ class Pool:
         for runner in self.runners:
             runner.close()
 
-    def _fall_back(self, problem: GpuUnusable, cancel: Cancel) -> Loaded:
-        self.main.close()
-        self.main.load = replace(self.main.load, device="cpu")
-        note = f"The GPU is not in use. {problem}"
-        try:
-            return replace(_load(self.main, cancel), note=note)
-        except Cancelled:
-            raise
-        except WordlatheError as error:
-            raise WordlatheError(str(error), note) from error
+    def _placements(self) -> list[tuple[BackendName, str]]:
+        """The back ends and devices to try, in order."""
+        backend, device = self._settings["backend"], self._settings["device"]
+        obstacle = (
+            why_not_step(self._model, self._settings["compute_type"]) if backend != "ctranslate2" else "-"
+        )
+        if backend == "step":
+            if obstacle := "it runs only on the CPU" if device == "cuda" else obstacle:
+                raise UsageError(f"The step back end cannot be used: {obstacle}.", "Set backend to auto.")
+            return [("step", "cpu")]
+        if device == "cuda":
+            return [("ctranslate2", "cuda")]
+        placements: list[tuple[BackendName, str]] = []
+        if device == "auto" and may_have_gpu():
+            placements.append(("ctranslate2", "auto"))
+        if not obstacle and self._measured.library != "ctranslate2":
+            placements.append(("step", "cpu"))
+        return [*placements, ("ctranslate2", "cpu")]
+
+    def _try_next(self) -> None:
+        (backend, device), settings = self._untried.pop(0), self._settings
+        self.tuning = self._measured if (self._measured.library or "ctranslate2") == backend else Tuning()
+        shared_out = max(1, physical_cores() // (self._replicas or 1))
+        threads = self._threads or (self._replicas <= 1 and self.tuning.threads) or shared_out
+        memory = memory_budget() // (self._replicas or 1)
+        cache = min(settings["prompt_cache_mb"] * 2**20, memory // _CACHE_SHARES)
+        load = Load(
+            self._model,
+            backend,
+            device,
+            self._indices[0],
+            settings["compute_type"],
+            threads,
+            cache,
+            memory - cache,
+        )
+        self.main = Runner(load, self.tuning.environment())
+        self.runners = [self.main]
+        self.main.start()
+
+    def _load_somewhere(self, cancel: Cancel) -> Loaded:
+        note = ""
+        while True:
+            try:
+                loaded = _load(self.main, cancel)
+                return replace(loaded, note=note) if note else loaded
+            except Cancelled:
+                raise
+            except WordlatheError as problem:
+                if not (isinstance(problem, BackendUnusable) and self._untried):
+                    raise WordlatheError(str(problem), note) if note else problem from None
+                if not isinstance(problem, GpuUnusable):
+                    note = f"{note} The step back end is not in use. {problem.cause}".strip()
+                elif not isinstance(problem, NoGpu):
+                    note = f"The GPU is not in use. {problem}"
+            self.main.close()
+            self._try_next()
+
+    def _replica(self, load: Load, cache_bytes: int = 0) -> Runner:
+        return Runner(replace(load, cache_bytes=cache_bytes), self.tuning.environment())
 
     def _fill_gpus(self, is_auto: bool, cancel: Cancel) -> list[str]:
         """Load the other replicas now and in turn: each needs its own warm-up, in the memory that is left."""
@@ -125,11 +168,11 @@ class Pool:
             if index in problems:
                 continue
             load = replace(self.main.load, device_index=index)
-            runner = Runner(replace(load, device="auto" if is_auto else "cuda"), self._environment, 0)
+            runner = self._replica(replace(load, device="auto" if is_auto else "cuda"))
             self.runners.append(runner)
             try:
                 _load(runner, cancel)
-                runner.load = load
+                runner.settle(replace(load, cache_bytes=0))
             except GpuUnusable as problem:
                 if not is_auto:
                     raise
@@ -138,9 +181,9 @@ class Pool:
         return list(problems.values())
 
     def _crew(self, jobs: int) -> list[Runner]:
-        """Runners for one task, with the cores shared out. Decoding gains little from a second thread."""
+        """Runners for one task, with the cores shared out. CTranslate2 gains little from a second thread."""
         load = self.main.load
-        if self._replicas or self._threads or load.device != "cpu":
+        if self._replicas or self._threads or load.device != "cpu" or self.is_concurrent:
             return []
         count = min(
             jobs, physical_cores(), self.tuning.replicas or LARGEST_CREW, room_for_replicas(load.model)
@@ -148,7 +191,7 @@ class Pool:
         if count < 2:
             return []
         share = replace(load, threads=physical_cores() // count)
-        return [Runner(share, self._environment, self.main.cache.budget_bytes // count) for _ in range(count)]
+        return [self._replica(share, load.cache_bytes // count) for _ in range(count)]
 
 
 def room_for_replicas(model: Model) -> int:
@@ -169,7 +212,8 @@ def _load(runner: Runner, cancel: Cancel) -> Loaded:
                     raise GpuUnusable("The GPU stopped answering while the model was loading.", UPDATE_DRIVER)
                 deadline = float("inf")
     except ChildDied as death:
-        count_parameters(load.model.folder)
+        if load.backend == "step":
+            raise BackendUnusable(death.cause, death.next_step) from None
         if load.device != "cpu" and has_driver():
             raise GpuUnusable(f"Starting CUDA crashed. {death.cause}", UPDATE_DRIVER) from None
         raise

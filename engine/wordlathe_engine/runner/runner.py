@@ -1,16 +1,19 @@
-"""The parent's handle on one runner process. It outlives crashes and restarts of the process."""
+"""The parent's side of a runner: a handle that outlives crashes and restarts of the process."""
 
-import time
-from collections import deque
+import itertools
+import queue
+import threading
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
+from wordlathe_engine.backends.choice import BACKENDS
+from wordlathe_engine.backends.interface import Call, Done, Load, Loaded, Step
 from wordlathe_engine.child import Child, ChildDied
 from wordlathe_engine.child.link import Returned
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.runner.launch import launch
-from wordlathe_engine.runner.prompt_cache import WORTH_CACHING, PromptCache
-from wordlathe_engine.runner.protocol import Call, Done, Errand, Load, Loaded, Step, Stop, Verdict
+from wordlathe_engine.runner.protocol import Envelope, Errand, Stop, StopStringChecked
 
 _GRACE_S = 0.05
 _POLL_S = 0.01
@@ -18,153 +21,203 @@ _POLL_S = 0.01
 _STREAM_POLL_S = 0.05
 
 
-class Runner:
-    """Methods that wait yield None every few milliseconds, so the caller can give up or do other work."""
+@dataclass(eq=False)
+class Exchange:
+    """One piece of work, from its sending to its last message."""
 
-    def __init__(self, load: Load, environment: Mapping[str, str], cache_bytes: int) -> None:
-        self.load = load
+    child: Child
+    number: int
+    work: Any
+    inbox: "queue.SimpleQueue[Any]" = field(default_factory=queue.SimpleQueue)
+    ended: threading.Event = field(default_factory=threading.Event)
+    has_written: bool = False
+
+    def say(self, message: Stop | StopStringChecked) -> None:
+        self.child.send(Envelope(self.number, message))
+
+
+class Runner:
+    """Methods that wait yield None every few milliseconds, so the caller can give up or do other work.
+
+    Several threads may use it at once if its back end is concurrent.
+    """
+
+    def __init__(self, load: Load, environment: Mapping[str, str]) -> None:
+        self.backend = BACKENDS[load.backend](load)
         self.loaded: Loaded | None = None
-        self.cache = PromptCache(cache_bytes, load.model.cache_bytes_per_token)
         self._environment = environment
         self._child: Child | None = None
-        self._unanswered: deque[Load | Call | Errand] = deque()
-        self._is_decoding = False
-        self._tokens_to_read = 0
+        self._lock = threading.RLock()
+        self._numbers = itertools.count()
+        self._open: dict[int, Exchange] = {}
+        self._reading_ahead: Exchange | None = None
+        self._load_error: WordlatheError | None = None
+        self._is_spoiled = False
+
+    @property
+    def load(self) -> Load:
+        return self.backend.load
 
     @property
     def pid(self) -> int | None:
         return self._child.pid if self._child else None
 
-    def start(self) -> Child:
+    def is_busy(self) -> bool:
+        return bool(self._open) and self._child is not None and self._child.alive
+
+    def settle(self, load: Load) -> None:
+        """Use `load` from now on. It describes what is running already."""
+        self.backend = BACKENDS[load.backend](load)
+
+    def start(self) -> None:
         """Begin loading, unless the process is there already."""
-        if self._child and not self._child.alive:
-            self.close()
-        if self._child is None:
-            self._child = launch(self._environment)
-            self._post(self.load)
-        return self._child
+        with self._lock:
+            if self._child and (self._is_spoiled or not self._child.alive):
+                self.close()
+            if self._child is None:
+                self._child = launch(self.load.backend, self._environment)
+                self._child.route = self._route
+                self._post(self.load)
 
     def close(self) -> None:
-        if self._child:
-            self._child.kill()
-        self._child = None
-        self._unanswered.clear()
-        self.cache.clear()
+        with self._lock:
+            if self._child:
+                self._child.kill()
+            self._child = self._load_error = None
+            self._is_spoiled = False
+            self._open.clear()
+            self.backend.note(None)
 
     def ready(self, prompt: Sequence[int] = ()) -> Iterator[None]:
-        """Wait until the model is loaded and free. Earlier work is awaited only if it helps with `prompt`."""
-        self._collect(_GRACE_S)
-        if self._is_reading_other_than(prompt):
+        """Wait until the model can take work. Earlier work is awaited only if it helps with `prompt`."""
+        if self._reading_ahead and self.backend.is_concurrent:
+            self._reading_ahead.say(Stop())  # What it has read stays.
+            self._reading_ahead = None
+        if self._is_in_the_way(prompt, _GRACE_S):
             self.close()
-        self.start()
-        while self._unanswered:
-            is_loading = isinstance(self._unanswered[0], Load)
-            try:
-                self._receive()
-            except WordlatheError:
-                if is_loading:
-                    raise
-                self.close()  # Work that nobody waits for has failed. That is not this request's loss.
-                self.start()
+        if not any(isinstance(each.work, Load) for each in self._awaited()) and not self._load_error:
+            self.start()
+        while (awaited := self._awaited()) or self._load_error:
+            if error := self._load_error:
+                self.close()
+                raise error
+            if not awaited[0].ended.wait(_POLL_S):
+                try:
+                    self._check(awaited[0])
+                except ChildDied:
+                    if isinstance(awaited[0].work, Load):
+                        raise
+            if not self._load_error and not any(isinstance(each.work, Load) for each in self._awaited()):
+                self.start()  # Work that nobody waits for may have failed. That is not this request's loss.
             yield None
 
-    def run(self, call: Call) -> Generator[Step | Done | None, None, None]:
-        """Exhaust `ready` first. Closing the generator early abandons the call."""
-        self._post(call)
+    def send(self, work: Call | Errand) -> Exchange:
+        """Exhaust `ready` first."""
+        with self._lock:
+            self.start()
+            return self._post(work)
+
+    def replies(self, exchange: Exchange) -> Generator[Any, None, None]:
+        """Closing the generator early abandons the work."""
         try:
-            while self._unanswered:
-                is_streaming = self._is_decoding and not call.lockstep
-                message = self._receive(_STREAM_POLL_S if is_streaming else _POLL_S)
-                assert not isinstance(message, Loaded | Returned)
+            while True:
+                is_patient = exchange.has_written and not exchange.work.lockstep
+                try:
+                    message = exchange.inbox.get(timeout=_STREAM_POLL_S if is_patient else _POLL_S)
+                except queue.Empty:
+                    self._check(exchange)
+                    message = None
+                if isinstance(message, WordlatheError):
+                    if self._is_spoiled:
+                        self.close()
+                    raise message
                 yield message
+                if isinstance(message, Done | Returned):
+                    return
         finally:
-            if self._unanswered:
-                self._abandon(call)
+            if exchange.number in self._open:
+                self._abandon(exchange)
 
     def ask(self, errand: Errand) -> Generator[None, None, Any]:
-        """Closing the generator early leaves the errand to finish unheard, so keep errands short."""
         yield from self.ready()
-        self._post(errand)
-        while not isinstance(message := self._receive(), Returned):
-            yield None
+        replies = self.replies(self.send(errand))
+        try:
+            while (message := next(replies)) is None:
+                yield None
+        finally:
+            replies.close()
         return message.value
 
-    def answer(self, end_row: bool) -> None:
-        if self._child:
-            self._child.send(Verdict(end_row))
-
-    def prepare(self, ids: Sequence[int]) -> None:
-        """Have the runner read and cache `ids` in the background, if that is worth it."""
-        ids = list(ids[: self.cache.capacity])
-        self._collect(0)
+    def prepare(self, ids: list[int]) -> None:
+        """Have the runner read `ids` in the background, if that is worth it."""
         self.start()
-        if len(ids) - self.cache.longest_start(ids) < WORTH_CACHING:
-            return
-        if self._is_reading_other_than(ids) or (self.cache.used_bytes and not self.cache.has_room(len(ids))):
+        backend = self.backend
+        if backend.must_restart_to_read(ids) or (backend.read_ahead(ids) and self._is_in_the_way(ids, 0)):
             self.close()
             self.start()
-        if self.cache.has_room(len(ids)) and all(isinstance(owed, Load) for owed in self._unanswered):
-            arguments = {"max_length": 1, "include_prompt_in_result": False, "cache_static_prompt": True}
-            self._post(Call([ids[-1:]], arguments, static_prompt=ids))
+        if self._reading_ahead and backend.is_concurrent:
+            self._reading_ahead.say(Stop())
+        if all(isinstance(each.work, Load) for each in self._awaited()) and (call := backend.read_ahead(ids)):
+            self._reading_ahead = self.send(call)
 
-    def is_busy(self) -> bool:
-        self._collect(0)
-        return bool(self._unanswered)
+    def _awaited(self) -> list[Exchange]:
+        """What has to end before new work can begin."""
+        exchanges = list(self._open.values())
+        return [each for each in exchanges if isinstance(each.work, Load) or not self.backend.is_concurrent]
 
-    def _post(self, message: Load | Call | Errand) -> None:
+    def _post(self, work: Load | Call | Errand) -> Exchange:
         assert self._child
-        if isinstance(message, Call):
-            cached = self.cache.longest_start(message.static_prompt)
-            unread = 0 if cached == len(message.static_prompt) else len(message.static_prompt)
-            self._tokens_to_read = unread + sum(map(len, message.rows))
-            self._is_decoding = False
-            if message.fills_cache:
-                self.cache.add(message.static_prompt)
-        self._unanswered.append(message)
-        self._child.send(message)
+        exchange = Exchange(self._child, next(self._numbers), work)
+        self._open[exchange.number] = exchange
+        if not isinstance(work, Load | Errand):
+            self.backend.note(work)
+        self._child.send(Envelope(exchange.number, work))
+        return exchange
 
-    def _receive(self, timeout: float = _POLL_S) -> Step | Done | Loaded | Returned | None:
-        assert self._child
-        try:
-            message: Step | Done | Loaded | Returned | None = self._child.receive(timeout)
-        except WordlatheError as error:
-            # After any failure the cache's content is unknown, and a GPU may be left in a bad state.
-            self.close()
-            if isinstance(error, ChildDied):
-                raise ChildDied(error.cause.replace("A background", "The model's"), error.next_step) from None
-            raise
+    def _route(self, envelope: Envelope) -> None:
+        """On the thread that reads the pipe."""
+        number, message = envelope
+        if (exchange := self._open.get(number)) is None:
+            return
         if isinstance(message, Step):
-            self._is_decoding = True
-        elif message is not None:
-            self._unanswered.popleft()
-        if isinstance(message, Loaded):
+            exchange.has_written = True
+        elif isinstance(message, Loaded):
             self.loaded = message
-        return message
+        elif isinstance(message, Done):
+            self.backend.note(message)
+        elif isinstance(message, WordlatheError):
+            if isinstance(exchange.work, Load):
+                self._load_error = message
+            # After any failure the cache's content is unknown, and a GPU may be left in a bad state.
+            self._is_spoiled = not self.backend.is_concurrent
+        if isinstance(message, Done | Returned | Loaded | WordlatheError):
+            self._open.pop(number, None)
+            exchange.ended.set()
+        exchange.inbox.put(message)
 
-    def _collect(self, wait_s: float) -> None:
-        """Take in the answers to abandoned and background calls."""
-        deadline = time.monotonic() + wait_s
+    def _check(self, exchange: Exchange) -> None:
+        """Raises if the process has ended with nothing more to say of this work."""
         try:
-            while self._unanswered:
-                left = max(0.0, deadline - time.monotonic())
-                if self._receive(left) is None:
-                    return
-        except WordlatheError:
-            if self.loaded is None:
-                raise
+            exchange.child.receive(0)
+        except ChildDied as death:
+            if exchange.inbox.empty() or not (exchange.ended.is_set() or isinstance(exchange.work, Load)):
+                with self._lock:
+                    if self._child is exchange.child:
+                        self.close()
+                raise ChildDied(death.cause.replace("A background", "The model's"), death.next_step) from None
 
-    def _is_reading_other_than(self, prompt: Sequence[int]) -> bool:
-        """Whether the runner is in a long prefill that `prompt` cannot use."""
-        call = self._unanswered[-1] if self._unanswered else None
-        if not isinstance(call, Call) or self._is_decoding or self._tokens_to_read <= WORTH_CACHING:
+    def _is_in_the_way(self, prompt: Sequence[int] | None, patience_s: float) -> bool:
+        """Whether work that cannot be stopped, and that nobody wants, would hold up `prompt`."""
+        last = next(reversed(self._awaited()), None)
+        if last is None or isinstance(last.work, Load) or last.ended.wait(patience_s):
             return False
-        return not (call.fills_cache and list(prompt[: len(call.static_prompt)]) == call.static_prompt)
+        # An errand on a large model may have minutes to go.
+        return isinstance(last.work, Errand) or self.backend.is_in_the_way(
+            last.work, last.has_written, prompt
+        )
 
-    def _abandon(self, call: Call) -> None:
-        assert self._child
-        self._child.send(Stop())
-        self._collect(_GRACE_S)
-        # A prefill that fills the cache is left to finish: Regenerate and Continue will want it.
-        if self._unanswered and (not call.stream or self._is_reading_other_than(call.static_prompt)):
+    def _abandon(self, exchange: Exchange) -> None:
+        exchange.say(Stop())
+        if self._is_in_the_way(None, _GRACE_S):
             self.close()
             self.start()

@@ -25,6 +25,9 @@ class Tuning:
     """For long jobs of many batches."""
     instruction_set: str = ""
     back_end: str = ""
+    """CTranslate2's maths library."""
+    library: str = ""
+    """Our back end that these settings are for, and that won. Without one they are for CTranslate2."""
 
     def environment(self) -> dict[str, str]:
         use_mkl = self.back_end and str(int(self.back_end == "MKL"))
@@ -34,6 +37,7 @@ class Tuning:
     def describe(self) -> str:
         counts = ((self.threads, "thread"), (self.replicas, "replica"))
         parts = [f"{count} {noun}{'s' * (count > 1)}" for count, noun in counts if count]
+        parts += ["CTranslate2"] * (self.library == "ctranslate2")
         return ", ".join(filter(None, (*parts, self.instruction_set, self.back_end))) or "the defaults"
 
 
@@ -98,7 +102,13 @@ def forget(name: str) -> bool:
 
 def _tuning(stored: dict[str, Any]) -> Tuning:
     threads, replicas = (max(0, int(stored[key])) for key in ("threads", "replicas"))
-    return Tuning(threads, replicas, str(stored["instruction_set"]), str(stored["back_end"]))
+    return Tuning(
+        threads,
+        replicas,
+        str(stored["instruction_set"]),
+        str(stored["back_end"]),
+        str(stored.get("library", "")),
+    )
 
 
 def _path() -> Path:

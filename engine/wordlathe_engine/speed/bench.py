@@ -9,7 +9,7 @@ from wordlathe_engine.engine import Engine, precision_for
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.options import Values
 from wordlathe_engine.progress import Cancel, Progress, Work
-from wordlathe_engine.speed.timing import Timing, Workload, time_call
+from wordlathe_engine.speed.timing import Timing, Workload, time_request
 
 MOST_ROUNDS = 100
 SAMPLES = 8
@@ -28,6 +28,7 @@ class Figure:
 @dataclass(frozen=True)
 class Benchmark:
     model: str
+    backend: str
     device: str
     compute_type: str
     threads: int
@@ -60,20 +61,21 @@ def bench(
 
     _, pool = engine.ready()
     workload = Workload(loaded.model, loaded.text)
-    calls = {
-        "stream": workload.call(_SHORT_PROMPT, _REPLY),
-        "reading": workload.call(_LONG_PROMPT, 1),
-        "samples": workload.call(_SHORT_PROMPT, _SAMPLE, SAMPLES),
+    requests = {
+        "stream": workload.request(_SHORT_PROMPT, _REPLY),
+        "reading": workload.request(_LONG_PROMPT, 1),
+        "samples": workload.request(_SHORT_PROMPT, _SAMPLE, SAMPLES),
     }
-    time_call(pool, workload.call(_SHORT_PROMPT, 2), cancel)
-    timings: dict[str, list[Timing]] = {name: [] for name in calls}
-    for done, name in enumerate([*calls] * rounds):
-        yield Progress("Measuring", done, rounds * len(calls))
-        timings[name].append(time_call(pool, calls[name], cancel))
+    time_request(pool, workload.request(_SHORT_PROMPT, 2), cancel)
+    timings: dict[str, list[Timing]] = {name: [] for name in requests}
+    for done, name in enumerate([*requests] * rounds):
+        yield Progress("Measuring", done, rounds * len(requests))
+        timings[name].append(time_request(pool, requests[name], cancel))
 
-    prompt_tokens = len(calls["reading"].rows[0])
+    prompt_tokens = len(requests["reading"].ids)
     return Benchmark(
         model=loaded.model.name,
+        backend=loaded.backend,
         device=loaded.device,
         compute_type=loaded.compute_type,
         threads=loaded.threads,

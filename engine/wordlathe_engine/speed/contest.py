@@ -10,14 +10,15 @@ from collections.abc import Callable, Sequence
 from statistics import fmean, median
 from typing import Literal, TypeAlias
 
+from wordlathe_engine.backends.scoring import Row, score_rows
 from wordlathe_engine.models.model import Model
 from wordlathe_engine.options import LOAD_OPTIONS
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.runner.pool import Pool
-from wordlathe_engine.runner.protocol import Call, Errand
-from wordlathe_engine.runner.scoring import Row, score_rows
+from wordlathe_engine.runner.protocol import Errand
 from wordlathe_engine.runner.tuning import Tuning
-from wordlathe_engine.speed.timing import OutOfTime, time_call, wait_for
+from wordlathe_engine.sampling.request import TokenRequest
+from wordlathe_engine.speed.timing import OutOfTime, time_request, wait_for
 
 Outcome: TypeAlias = Literal[
     "faster",
@@ -69,13 +70,14 @@ class Contestant:
         self._model, self._cancel = model, cancel
         self._copies = tuning.replicas or 1
         self._settings = {option.name: option.default for option in LOAD_OPTIONS} | {
+            "backend": tuning.library or "ctranslate2",
             "device": "cpu",
             "compute_type": compute_type,
             "inter_threads": self._copies,
         }
         self._pool: Pool | None = None
 
-    def start(self, warm_up: Call, limit_s: float = math.inf) -> None:
+    def start(self, warm_up: TokenRequest, limit_s: float = math.inf) -> None:
         if self._pool:
             return
         deadline = time.perf_counter() + limit_s
@@ -92,11 +94,11 @@ class Contestant:
     def pids(self) -> list[int]:
         return [runner.pid for runner in self._pool.runners if runner.pid] if self._pool else []
 
-    def seconds(self, call: Call, limit_s: float = math.inf) -> float:
-        """For one call, with every replica busy."""
+    def seconds(self, request: TokenRequest, limit_s: float = math.inf) -> float:
+        """For one request, with every replica busy."""
         assert self._pool
         copies = self._copies
-        return time_call(self._pool, call, self._cancel, copies, limit_s * copies).total_s / copies
+        return time_request(self._pool, request, self._cancel, copies, limit_s * copies).total_s / copies
 
     def log_probs(self, prompt: list[int], result: list[int]) -> list[float]:
         """A decoder has no `result`."""

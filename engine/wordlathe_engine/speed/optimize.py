@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from wordlathe_engine import computer
+from wordlathe_engine.backends.choice import cpu_backend
+from wordlathe_engine.backends.ctranslate2.survey import CpuSurvey, survey_cpu
 from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
 from wordlathe_engine.models.model import Model
 from wordlathe_engine.progress import Cancel, Progress, Work
 from wordlathe_engine.runner import tuning
 from wordlathe_engine.runner.pool import LARGEST_CREW, room_for_replicas
-from wordlathe_engine.runner.survey import CpuSurvey, survey_cpu
 from wordlathe_engine.runner.tuning import VARIABLES, Tuning
 from wordlathe_engine.speed.contest import GIVE_UP_AT, Contestant, Outcome, agrees, duel
 from wordlathe_engine.speed.disturbance import Disturbance
@@ -42,7 +43,7 @@ class Trial:
     """Over the best settings until then."""
 
     def describe(self) -> str:
-        return _changed(Tuning(), self.setting, self.value).describe()
+        return _describe(self.setting, self.value)
 
 
 @dataclass(frozen=True)
@@ -106,15 +107,19 @@ def optimize(model: Model, budget_s: float = BUDGET_S, cancel: Cancel | None = N
     return Optimized(model.name, search.compute_type, search.best, trials)
 
 
-def single_stream_choices(cpu: CpuSurvey, compute_type: str) -> Iterator[tuple[str, int | str]]:
-    """The likeliest to matter first. What the user has fixed in the environment is left alone."""
-    has_mkl = platform.machine().lower() in ("x86_64", "amd64") and sys.platform != "darwin"
-    if has_mkl and not os.environ.get(VARIABLES["back_end"]):
-        yield "back_end", "oneDNN" if cpu.back_ends[compute_type] == "MKL" else "MKL"
+def thread_choices() -> Iterator[tuple[str, int | str]]:
     cores = computer.physical_cores()
     for threads in dict.fromkeys((cores // 2, cores // 4, cores // 8, computer.logical_cores())):
         if threads not in (0, cores):
             yield "threads", threads
+
+
+def single_stream_choices(cpu: CpuSurvey, compute_type: str) -> Iterator[tuple[str, int | str]]:
+    """For CTranslate2, the likeliest to matter first. What the environment fixes is left alone."""
+    has_mkl = platform.machine().lower() in ("x86_64", "amd64") and sys.platform != "darwin"
+    if has_mkl and not os.environ.get(VARIABLES["back_end"]):
+        yield "back_end", "oneDNN" if cpu.back_ends[compute_type] == "MKL" else "MKL"
+    yield from thread_choices()
     if not os.environ.get(VARIABLES["instruction_set"]):
         for name in cpu.instruction_sets[-2:]:
             if name != cpu.instruction_set:
@@ -132,27 +137,33 @@ class _Search:
         copy = text.target.encode(text.source.decode(prompt))[: len(prompt)]
         self._scored = prompt, [] if model.kind == "decoder" else copy
         self._room = room_for_replicas(model)
-        self._round = self._warm_up = self._workload.call(
+        self._usual_crew = max(1, min(computer.physical_cores(), self._room, LARGEST_CREW))
+        self._round = self._warm_up = self._workload.request(
             _READ_PER_WRITTEN * _FEWEST_WRITTEN, _FEWEST_WRITTEN
         )
         self._start_limit_s = 0.0
         self._reference: list[float] = []
-        self.best = Tuning()
+        self.best = Tuning(library="step" * (cpu_backend(model, self.compute_type) == "step"))
         self.champion = self._contestant(self.best)
 
     def run(self) -> Work[list[Trial]]:
         yield Progress("Timing the defaults")
-        cpu = yield from survey_cpu(self._cancel)
         self._calibrate()
+        trials = (yield from self._try([("library", "ctranslate2")])) if self.best.library == "step" else []
+        if self.best.library == "step":
+            return trials + (yield from self._try(list(thread_choices())))
+        cpu = yield from survey_cpu(self._cancel)
         choices = list(single_stream_choices(cpu, self.compute_type))
         most = max(1, min(computer.physical_cores(), self._room))
-        usual = min(most, LARGEST_CREW)
-        choices += [("replicas", count) for count in (8, 2, 1) if count <= most and count != usual]
+        choices += [("replicas", count) for count in (8, 2, 1) if count <= most and count != self._usual_crew]
+        return trials + (yield from self._try(choices))
+
+    def _try(self, choices: list[tuple[str, int | str]]) -> Work[list[Trial]]:
         trials = []
         for done, (setting, value) in enumerate(choices):
-            yield Progress(f"Trying {_changed(Tuning(), setting, value).describe()}", done, len(choices))
+            yield Progress(f"Trying {_describe(setting, value)}", done, len(choices))
             if setting == "replicas" and not self.champion.tuning.replicas:
-                self._crown(self._contestant(replace(self.best, replicas=usual)))
+                self._crown(self._contestant(replace(self.best, replicas=self._usual_crew)))
             challenger = self._contestant(_changed(self.best, setting, value))
             try:
                 trials.append(trial := Trial(setting, value, *self._challenge(challenger)))
@@ -172,7 +183,7 @@ class _Search:
         self._start_limit_s = GIVE_UP_AT * (time.perf_counter() - started) + _START_ALLOWANCE_S
         written = round(_FEWEST_WRITTEN * ROUND_S / self.champion.seconds(self._warm_up))
         written = min(max(written, _FEWEST_WRITTEN), _MOST_WRITTEN)
-        self._round = self._workload.call(_READ_PER_WRITTEN * written, written)
+        self._round = self._workload.request(_READ_PER_WRITTEN * written, written)
 
     def _challenge(self, challenger: Contestant) -> tuple[Outcome, float | None]:
         def defend() -> float:
@@ -216,6 +227,10 @@ class _Search:
 
     def _contestant(self, settings: Tuning) -> Contestant:
         return Contestant(self._model, self.compute_type, settings, self._cancel)
+
+
+def _describe(setting: str, value: int | str) -> str:
+    return _changed(Tuning(), setting, value).describe()
 
 
 def _changed(settings: Tuning, setting: str, value: Any) -> Tuning:

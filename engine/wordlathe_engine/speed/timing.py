@@ -8,13 +8,14 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import TypeVar
 
+from wordlathe_engine.backends.interface import Step
 from wordlathe_engine.errors import Cancelled
 from wordlathe_engine.models.convert.quality import passage
 from wordlathe_engine.models.model import Model
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.runner.pool import Pool
-from wordlathe_engine.runner.protocol import Call, Step
 from wordlathe_engine.runner.runner import Runner
+from wordlathe_engine.sampling.request import Decoding, TokenRequest
 from wordlathe_engine.text.profile import TextProfile
 
 T = TypeVar("T")
@@ -46,27 +47,23 @@ class Workload:
         bare = min(tokens, self.longest) - len(source.opening) - len(source.closing)
         return [*source.opening, *itertools.islice(itertools.cycle(self._ids), max(1, bare)), *source.closing]
 
-    def call(self, read: int, write: int, samples: int = 1) -> Call:
-        write = min(write, self.longest)
-        arguments = {
-            "beam_size": 1,
-            "num_hypotheses": samples,
-            "sampling_topk": _SAMPLING_TOPK if samples > 1 else 1,
-        }
-        if self._model.kind == "decoder":
-            arguments |= {"min_length": write, "max_length": write, "include_prompt_in_result": False}
-        else:
-            arguments |= {"min_decoding_length": write, "max_decoding_length": write}
-        return Call([self.prompt(read)], arguments, stream=True)
+    def request(self, read: int, write: int, samples: int = 1) -> TokenRequest:
+        write, ends = min(write, self.longest), tuple(self._text.end_ids)
+        decoding = Decoding(
+            sampling_topk=_SAMPLING_TOPK if samples > 1 else 1, num_hypotheses=samples, end_ids=ends
+        )
+        return TokenRequest(self.prompt(read), decoding, max_length=write, min_length=write)
 
 
-def time_call(pool: Pool, call: Call, cancel: Cancel, copies: int = 1, limit_s: float = math.inf) -> Timing:
-    """Run `copies` of the call side by side on runners that are ready."""
+def time_request(
+    pool: Pool, request: TokenRequest, cancel: Cancel, copies: int = 1, limit_s: float = math.inf
+) -> Timing:
+    """Run `copies` of the request side by side on runners that are ready."""
     arrivals: list[float] = []
     started = time.perf_counter()
 
     def job(runner: Runner) -> Generator[None, None, None]:
-        with closing(runner.run(call)) as messages:
+        with closing(runner.replies(runner.send(runner.backend.call([request])))) as messages:
             for message in messages:
                 _check(cancel, started + limit_s)
                 if isinstance(message, Step):

@@ -11,13 +11,15 @@ from wordlathe_engine.options import OPTIONS, Option, review
 from wordlathe_engine.options.option import escape
 from wordlathe_engine.options.presets import Presets
 from wordlathe_engine.options.rules import is_greedy
+from wordlathe_engine.options.table import MAX_TOKENS
+from wordlathe_engine.sampling.request import TokenRequest
 from wordlathe_engine.takeaway import model_of
-from wordlathe_engine.tasks.calls import build_call
 from wordlathe_engine.tasks.generate import settle_options
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.prompt import build_prompt
 from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.tasks.token_request import ItemMaker
 from wordlathe_engine.text.profile import read_profile
 
 _LONGEST_COMMAND = 30_000
@@ -29,11 +31,14 @@ def as_command(library: Library, run: Run, run_id: str) -> str:
     """`generate` where text and flags repeat the run exactly, and otherwise `history replay`."""
     model = model_of(library, run)
     has_vmap = (model.folder / "vmap.txt").exists()
-    loaded = LoadedModel(model, read_profile(model), {}, run.device, run.compute_type, 0, has_vmap, [])
+    loaded = LoadedModel(
+        model, read_profile(model), {}, run.device, run.compute_type, 0, has_vmap, [], run.backend, MAX_TOKENS
+    )
     options, prompt = _choices(loaded, run), run.prompt.removeprefix(run.options["static_prompt"])
     words = [
         "generate",
         f"--model={run.model}",
+        f"--backend={run.backend}",
         f"--device={run.device}",
         f"--compute-type={run.compute_type}",
     ]
@@ -78,15 +83,14 @@ def _flags(option: Option, value: Any) -> list[str]:
 
 def _repeats(loaded: LoadedModel, run: Run, request: Request) -> bool:
     try:
-        values, _ = settle_options(loaded, request.options)
-        prompt = build_prompt(loaded, request, values)
+        maker = ItemMaker(loaded, *settle_options(loaded, request.options))
+        mine = maker.make(0, build_prompt(loaded, request, maker.values)).request
     except UsageError:
         return False
-    call = build_call(loaded, [prompt], values, 0)
-    mine = (prompt.ids, call.target_prefix, call.arguments["end_token"], 1)
-    return mine == (
-        run.prompt_ids,
-        run.call.target_prefix,
-        run.call.arguments["end_token"],
-        len(run.call.rows),
-    )
+
+    def essence(each: TokenRequest) -> tuple[object, ...]:
+        return each.ids, each.target_prefix, each.decoding.end_ids, each.decoding.grammar, each.sample
+
+    is_continued_format = run.request.continued and run.request.decoding.grammar
+    is_batched = run.call and len(run.call.rows) > 1
+    return essence(mine) == essence(run.request) and not (is_continued_format or is_batched)

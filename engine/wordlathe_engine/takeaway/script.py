@@ -1,12 +1,20 @@
-"""A script that needs only `ctranslate2`. It prints the ids of each result, and then its pieces."""
+"""A script that prints the ids of each result, and then its pieces.
 
+It needs only `ctranslate2` where one call to that repeats the run, and `wordlathe_engine` otherwise.
+"""
+
+import json
+from dataclasses import replace
 from pathlib import Path
 from pprint import pformat
 from textwrap import indent
 
+from wordlathe_engine.backends.ctranslate2.call import BatchCall
 from wordlathe_engine.models.library import Library
+from wordlathe_engine.options import GENERATION_OPTIONS
+from wordlathe_engine.sampling.request import Decoding
 from wordlathe_engine.takeaway import model_of
-from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.tasks.run import Output, Run
 from wordlathe_engine.text.vocabulary import read_bos, read_vocabulary, vocabulary_file
 
 # Left out where the library's own default is the same, to keep the script short.
@@ -31,12 +39,14 @@ def on_step(step):
 
 
 def as_python(library: Library, run: Run) -> str:
-    model, call = model_of(library, run), run.call
+    if not (call := run.call) or call.constrained or call.results_at_once:
+        return _through_engine(run)
+    model = model_of(library, run)
     is_decoder = model.kind == "decoder"
     source, target = (read_vocabulary(model.folder, side) for side in ("source", "target"))
     arguments = call.arguments | {
         "static_prompt": [source[token] for token in call.static_prompt] or None,
-        "target_prefix": [[target[token] for token in call.target_prefix]] * len(call.rows)
+        "target_prefix": [[target[token] for token in prefix] for prefix in call.prefixes]
         if call.target_prefix
         else None,
         "suppress_sequences": [
@@ -57,7 +67,7 @@ def as_python(library: Library, run: Run) -> str:
         results=len(run.outputs), stops=run.ended_rows, row=run.row, hidden=call.hidden
     )
     results = "written" if listens else f"results[{run.row}].{'sequences' if is_decoder else 'hypotheses'}"
-    start = 0 if listens else call.hidden + _starts_with_echo(run, source, model.folder)
+    start = 0 if listens else call.hidden + _starts_with_echo(run, call, source, model.folder)
     kind, method = ("Generator", "generate_batch") if is_decoder else ("Translator", "translate_batch")
     lengths = [len(output.new_ids) for output in run.outputs]
     vocabulary = vocabulary_file(model.folder, "target")
@@ -89,11 +99,36 @@ for pieces, length in zip({results}, {lengths}):  # As far as Wordlathe kept eac
 """
 
 
+def _through_engine(run: Run) -> str:
+    settings = {"backend": run.backend, "device": run.device, "compute_type": run.compute_type}
+    defaults = {option.name: option.default for option in GENERATION_OPTIONS}
+    record = json.loads(replace(run, outputs=[Output("", [], "end", [])], notices=[]).serialised())
+    record["options"] = {name: value for name, value in run.options.items() if value != defaults[name]}
+    usual = vars(Decoding())
+    decoding = record["request"]["decoding"]
+    record["request"]["decoding"] = {
+        name: value for name, value in decoding.items() if (value or None) != (usual[name] or None)
+    }
+    lengths = [len(output.new_ids) for output in run.outputs]
+    return f"""from wordlathe_engine import Engine, Finished, Run, finish
+
+run = Run.from_json(
+{indent(_literal(record), "    ")}
+)
+with Engine() as engine:
+    loaded = finish(engine.load(run.model, {settings!r}))
+    (again,) = (event.run for event in engine.replay(run) if isinstance(event, Finished))
+for output, length in zip(again.outputs, {lengths}):  # As far as Wordlathe kept each one.
+    print(output.new_ids[:length])
+    print(ascii([loaded.text.target.pieces[token] for token in output.new_ids[:length]]))
+"""
+
+
 def _literal(value: object) -> str:
-    return pformat(value, width=100, compact=True)
+    return pformat(value, width=100, compact=True, sort_dicts=False)
 
 
-def _starts_with_echo(run: Run, vocabulary: list[str], folder: Path) -> bool:
-    return bool(run.options["include_prompt_in_result"]) and vocabulary[
-        run.call.rows[run.row][0]
-    ] != read_bos(folder)
+def _starts_with_echo(run: Run, call: BatchCall, vocabulary: list[str], folder: Path) -> bool:
+    return bool(run.options["include_prompt_in_result"]) and vocabulary[call.rows[run.row][0]] != read_bos(
+        folder
+    )

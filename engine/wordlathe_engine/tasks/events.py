@@ -20,6 +20,15 @@ class Started:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """So many of the prompt's tokens are read. Only for a request that `reports_reading`."""
+
+    index: int
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
 class Text:
     index: int
     result: int
@@ -40,4 +49,4 @@ class Failed:
     error: WordlatheError
 
 
-Event: TypeAlias = Started | Text | Finished
+Event: TypeAlias = Started | Reading | Text | Finished

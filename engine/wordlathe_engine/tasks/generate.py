@@ -2,7 +2,8 @@
 
 import secrets
 import time
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -15,16 +16,16 @@ from wordlathe_engine.options import GENERATION_OPTIONS, Values, review
 from wordlathe_engine.options.rules import why_not_streamed
 from wordlathe_engine.options.table import MAX_SEED
 from wordlathe_engine.progress import Cancel
+from wordlathe_engine.runner.memory import require_free_memory, require_room
 from wordlathe_engine.runner.pool import Pool
-from wordlathe_engine.runner.protocol import Done
 from wordlathe_engine.runner.runner import Runner
-from wordlathe_engine.tasks.calls import build_call, group_into_batches, shared_start
 from wordlathe_engine.tasks.events import Event, Failed, Finished, Started, Text
-from wordlathe_engine.tasks.execution import Execution, Row
+from wordlathe_engine.tasks.execution import Execution
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.prompt import Prompt, build_prompt
 from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.tasks.token_request import Item, ItemMaker
 
 MAX_PROMPTS = 100_000
 _MANY_BATCHES = 4
@@ -51,128 +52,116 @@ def generate(
     started = time.perf_counter()
     if not 0 < len(requests) <= MAX_PROMPTS:
         raise UsageError(f"A job takes 1 to {MAX_PROMPTS:,} prompts, not {len(requests):,}.")
-    values, notices = settle_options(loaded, requests[0].options, len(requests) > 1)
-    prompts = [_numbered_prompt(loaded, requests, index, values) for index in range(len(requests))]
-    jobs = [
-        partial(
-            run_batch, loaded, {index: prompts[index] for index in batch}, values, notices, cancel, started
-        )
-        for batch in group_into_batches(loaded, prompts, values)
-    ]
+    maker = ItemMaker(loaded, *settle_options(loaded, requests[0].options, len(requests) > 1))
+    items, seen = [], Counter[str]()
+    for index, request in enumerate(requests):
+        try:
+            prompt = build_prompt(loaded, request, maker.values)
+            # A prompt that is given twice is drawn from twice.
+            items.append(maker.make(index, prompt, request.sample + seen[prompt.text]))
+            require_room(pool.main.backend, items[-1].request)
+            seen[prompt.text] += 1
+        except UsageError as error:
+            if len(requests) == 1:
+                raise
+            raise UsageError(f"Prompt {index + 1}: {error.cause}", error.next_step) from None
+    jobs = [partial(run_batch, loaded, batch, cancel, started) for batch in batches(pool.main, items)]
     yield from pool.spread(jobs, is_long=len(jobs) >= _MANY_BATCHES)
 
 
 def generate_many(
     loaded: LoadedModel, pool: Pool, requests: Sequence[Request], cancel: Cancel
 ) -> Generator[Event | Failed, None, None]:
-    def job(
-        batch: dict[int, Prompt], values: Values, notices: list[str], runner: Runner
-    ) -> Generator[Event | Failed | None, None, None]:
+    def job(batch: list[Item], runner: Runner) -> Generator[Event | Failed | None, None, None]:
+        unfinished = {item.index for item in batch}
         try:
-            yield from run_batch(loaded, batch, values, notices, cancel, None, runner)
-        except WordlatheError as error:
-            yield from (Failed(index, error) for index in batch)
+            with closing(run_batch(loaded, batch, cancel, None, runner)) as events:
+                for event in events:
+                    unfinished.discard(event.index if isinstance(event, Finished) else None)
+                    yield event
+        except WordlatheError as error:  # A crash costs only this batch.
+            yield from (Failed(index, error) for index in sorted(unfinished))
 
-    groups: dict[str, tuple[Values, list[str], dict[int, Prompt]]] = {}
+    makers: dict[str, ItemMaker] = {}
+    items = []
     for index, request in enumerate(requests):
         try:
-            if (key := repr(request.options)) not in groups:
-                groups[key] = *settle_options(loaded, request.options, True), {}
-            groups[key][2][index] = build_prompt(loaded, request, groups[key][0])
+            if (key := repr(request.options)) not in makers:
+                makers[key] = ItemMaker(loaded, *settle_options(loaded, request.options, True))
+            item = makers[key].make(index, build_prompt(loaded, request, makers[key].values), request.sample)
+            require_room(pool.main.backend, item.request)
+            items.append(item)
         except UsageError as error:
             yield Failed(index, error)
-    jobs = []
-    for values, notices, prompts in groups.values():
-        indices = list(prompts)
-        for batch in group_into_batches(loaded, list(prompts.values()), values):
-            seed = (values["seed"] + 1_000_003 * requests[indices[batch[0]]].sample) % (MAX_SEED + 1)
-            members = {indices[at]: prompts[indices[at]] for at in batch}
-            jobs.append(partial(job, members, {**values, "seed": seed}, notices))
+    jobs = [partial(job, batch) for batch in batches(pool.main, items)]
     yield from pool.spread(jobs, is_long=len(jobs) >= _MANY_BATCHES)
 
 
+def batches(runner: Runner, items: Sequence[Item]) -> list[list[Item]]:
+    # Each prompt keeps its own number of alternatives.
+    alone = [item for item in items if item.values["min_alternative_expansion_prob"]]
+    others = [item for item in items if not item.values["min_alternative_expansion_prob"]]
+    grouped = runner.backend.batches([item.request for item in others])
+    return [[others[at] for at in batch] for batch in grouped] + [[item] for item in alone]
+
+
 def run_batch(
-    loaded: LoadedModel,
-    batch: Mapping[int, Prompt],
-    values: Values,
-    notices: list[str],
-    cancel: Cancel,
-    started: float | None,
-    runner: Runner,
+    loaded: LoadedModel, batch: Sequence[Item], cancel: Cancel, started: float | None, runner: Runner
 ) -> Generator[Event | None, None, None]:
-    """A job for the pool. `batch` is by index, shortest first. Without `started`, time counts from now."""
-    members = list(batch.values())
-    values = {**values, "stop": list(dict.fromkeys([*values["stop"], *members[0].stops]))}
-    rows = [Row(index, prompt.text, notices + prompt.notices) for index, prompt in batch.items()]
-    if values["min_alternative_expansion_prob"]:
-        yield from _until_cancelled(runner.ready(members[0].ids), cancel)
-        cached = _cached_length(loaded, runner, members, values)
-        values["num_hypotheses"] = yield from count_alternatives(
-            loaded, runner, members[0], values, cached, cancel
-        )
-    for row, prompt in zip(rows, members, strict=True):
+    """A job for the pool. Without `started`, time counts from when the model takes a row up."""
+    if batch[0].values["min_alternative_expansion_prob"]:
+        batch = [(yield from _with_likely_alternatives(loaded, batch[0], cancel, runner))]
+    for item in batch:
+        values = item.values
         yield Started(
-            row.index, prompt, values["num_hypotheses"], values["seed"], why_not_streamed(values), row.notices
+            item.index,
+            item.prompt,
+            values["num_hypotheses"],
+            values["seed"],
+            why_not_streamed(values),
+            item.notices,
         )
-    yield from _until_cancelled(runner.ready(members[0].ids), cancel)
-    started = started or time.perf_counter()
-    cached = _cached_length(loaded, runner, members, values)
-    yield from Execution(loaded, build_call(loaded, members, values, cached), rows, values, started).run(
-        runner, cancel
-    )
+    requests = [item.request for item in batch]
+    yield from _wait(runner, requests[0].ids, cancel)
+    require_free_memory(runner, requests)
+    yield from Execution(loaded, runner.backend.call(requests), batch, started).run(runner, cancel)
 
 
 def replay(loaded: LoadedModel, pool: Pool, run: Run, cancel: Cancel) -> Generator[Event, None, None]:
-    """Repeat the run's whole call, since a row of a batch does not equal the same prompt alone."""
-    started, runner, call = time.perf_counter(), pool.main, run.call
-    for _ in _until_cancelled(runner.ready(run.prompt_ids), cancel):
+    started, runner = time.perf_counter(), pool.main
+    for _ in _wait(runner, run.prompt_ids, cancel):
         pass
-    if call.fills_cache and runner.cache.longest_start(call.static_prompt) < len(call.static_prompt):
-        call = replace(call, arguments=call.arguments | {"cache_static_prompt": False})
-    rows = [Row(position - run.row, run.prompt, run.notices) for position in range(len(call.rows))]
-    with closing(Execution(loaded, call, rows, run.options, started).run(runner, cancel)) as events:
+    item = Item(0, Prompt(run.prompt, run.prompt_ids), run.options, run.notices, run.request)
+    if run.call:  # On CTranslate2, a row of a batch does not equal the same prompt alone.
+        call = runner.backend.repeat(run.call)
+        items = [
+            replace(item, index=row - run.row, request=replace(run.request, ids=run.call.static_prompt + ids))
+            for row, ids in enumerate(run.call.rows)
+        ]
+    else:
+        call, items = runner.backend.call([run.request]), [item]
+    with closing(Execution(loaded, call, items, started).run(runner, cancel)) as events:
         yield from (event for event in events if isinstance(event, Text | Finished) and event.index == 0)
 
 
-def _numbered_prompt(loaded: LoadedModel, requests: Sequence[Request], index: int, values: Values) -> Prompt:
-    try:
-        return build_prompt(loaded, requests[index], values)
-    except UsageError as error:
-        if len(requests) == 1:
-            raise
-        raise UsageError(f"Prompt {index + 1}: {error.cause}", error.next_step) from None
+def _with_likely_alternatives(
+    loaded: LoadedModel, item: Item, cancel: Cancel, runner: Runner
+) -> Generator[None, None, Item]:
+    """Counted from a one-token trial, because CTranslate2 crashes when its threshold leaves nothing."""
+    trial, count = replace(item.request, max_length=1, min_length=0), 1
+    yield from _wait(runner, trial.ids, cancel)
+    for event in Execution(loaded, runner.backend.call([trial]), [replace(item, request=trial)], None).run(
+        runner, cancel
+    ):
+        if isinstance(event, Finished):
+            least = item.values["min_alternative_expansion_prob"]
+            count = max(
+                1, sum(exp(output.score) >= least for output in event.run.outputs if output.score is not None)
+            )
+        yield None
+    request = replace(item.request, decoding=replace(item.request.decoding, num_hypotheses=count))
+    return replace(item, values={**item.values, "num_hypotheses": count}, request=request)
 
 
-def _cached_length(loaded: LoadedModel, runner: Runner, batch: list[Prompt], values: Values) -> int:
-    first = batch[0]
-    if not (loaded.is_decoder and values["cache_static_prompt"]):
-        return 0
-    if not values["include_prompt_in_result"]:
-        return runner.cache.split(first.ids[: shared_start(batch)], first.static_length)
-    static = first.ids[: first.static_length]
-    return (
-        len(static)
-        if runner.cache.longest_start(static) == len(static) or runner.cache.has_room(len(static))
-        else 0
-    )
-
-
-def count_alternatives(
-    loaded: LoadedModel, runner: Runner, prompt: Prompt, values: Values, cached: int, cancel: Cancel
-) -> Generator[None, None, int]:
-    """Applied here, from a one-token trial, because the library crashes when its threshold leaves nothing."""
-    trial = build_call(loaded, [prompt], {**values, "max_length": 1, "min_length": 0}, cached)
-    if not cancel.is_set():
-        with closing(runner.run(trial)) as messages:
-            for message in messages:
-                if isinstance(message, Done):
-                    threshold = values["min_alternative_expansion_prob"]
-                    return max(1, sum(exp(each.score or 0) >= threshold for each in message.rows[0]))
-                if cancel.is_set():
-                    break
-                yield None
-    return 1
-
-
-def _until_cancelled(waiting: Iterator[None], cancel: Cancel) -> Iterator[None]:
-    return iter(()) if cancel.is_set() else takewhile(lambda _: not cancel.is_set(), waiting)
+def _wait(runner: Runner, prompt: list[int], cancel: Cancel) -> Iterator[None]:
+    return iter(()) if cancel.is_set() else takewhile(lambda _: not cancel.is_set(), runner.ready(prompt))

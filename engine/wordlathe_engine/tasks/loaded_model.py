@@ -1,5 +1,6 @@
 from dataclasses import dataclass
 
+from wordlathe_engine.backends.interface import BackendName
 from wordlathe_engine.models.model import Model
 from wordlathe_engine.options import Situation, Values
 from wordlathe_engine.text.profile import TextProfile
@@ -21,6 +22,9 @@ class LoadedModel:
     threads: int
     has_vmap: bool
     notes: list[str]
+    backend: BackendName
+    tokens_in_memory: int
+    """The most that this computer can hold for it."""
 
     @property
     def is_decoder(self) -> bool:
@@ -28,7 +32,9 @@ class LoadedModel:
 
     @property
     def context_length(self) -> int:
-        return self.model.context_length or _ASSUMED_CONTEXT[self.model.kind]
+        return min(self.model.context_length or _ASSUMED_CONTEXT[self.model.kind], self.tokens_in_memory)
 
     def situation(self, several_prompts: bool = False) -> Situation:
-        return Situation(self.model.kind, self.text, self.device, self.has_vmap, several_prompts)
+        return Situation(
+            self.model.kind, self.text, self.device, self.has_vmap, several_prompts, backend=self.backend
+        )

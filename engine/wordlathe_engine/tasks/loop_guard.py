@@ -4,14 +4,14 @@ from collections import defaultdict, deque
 from collections.abc import Generator, Iterable
 from dataclasses import replace
 
-from wordlathe_engine.progress import Cancel, Progress
+from wordlathe_engine.progress import Cancel
 from wordlathe_engine.tasks.events import Event, Finished, Text
 from wordlathe_engine.text.loops import LoopWatch
 
 _RECENT_EVENTS = 200
 
 
-def stop_loops(events: Iterable[Event | Progress], cancel: Cancel) -> Generator[Event | Progress, None, None]:
+def stop_loops(events: Iterable[Event], cancel: Cancel) -> Generator[Event, None, None]:
     """For the events of one request. It is cancelled once every result that still grows is in a loop."""
     watches, recent = defaultdict[int, LoopWatch](LoopWatch), deque[int](maxlen=_RECENT_EVENTS)
     is_stopped = False

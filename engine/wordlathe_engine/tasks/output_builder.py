@@ -2,22 +2,22 @@
 
 from wordlathe_engine.options import Values
 from wordlathe_engine.options.rules import is_scored
-from wordlathe_engine.runner.protocol import Call, Candidates, Hypothesis
+from wordlathe_engine.sampling.request import Candidates, Choice, Hypothesis, TokenRequest
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.run import Output, StopReason
 from wordlathe_engine.text.stream import UNFINISHED, StopScanner, StreamDecoder
 
 
 class OutputBuilder:
-    def __init__(self, loaded: LoadedModel, call: Call, row: int, values: Values) -> None:
+    def __init__(self, loaded: LoadedModel, request: TokenRequest, values: Values) -> None:
         self._values = values
         self._tokenizer = loaded.text.target
-        self._end_ids = set(call.arguments["end_token"] or ())
-        self._echo = call.rows[row] if values["include_prompt_in_result"] else []
+        self._end_ids = set(request.decoding.end_ids)
+        self._echo = request.echo
         if loaded.is_decoder:
-            context = call.static_prompt + call.rows[row]
+            context = request.ids
         else:
-            context = call.target_prefix[len(loaded.text.forced_start) : call.hidden]
+            context = request.target_prefix[len(loaded.text.forced_start) : request.hidden]
         self._decoder = StreamDecoder(self._tokenizer, context)
         self._scanner = StopScanner(values["stop"])
         self.raw_ids: list[int] = []
@@ -30,16 +30,11 @@ class OutputBuilder:
         self._candidates: list[Candidates] = []
         self.stop_reason: StopReason | None = None
 
-    def push(
-        self,
-        token: int,
-        log_prob: float | None = None,
-        candidates: Candidates | None = None,
-        copied: str = "",
-    ) -> str:
+    def push(self, choice: Choice, copied: str = "") -> str:
         """Returns the text that can now be shown. `copied` stands in for an unknown token."""
         if self.stop_reason:
             return ""
+        token, log_prob, candidates = choice.token, choice.log_prob, choice.candidates
         self.raw_ids.append(token)
         if token in self._end_ids:
             self.stop_reason = "end"
@@ -77,10 +72,17 @@ class OutputBuilder:
             ids=self._echo + self._ids[:kept],
             stop_reason=self.stop_reason or otherwise,
             starts=self._starts[:kept],
-            score=hypothesis.score if hypothesis and is_scored(self._values) else None,
+            score=self._score(hypothesis) if is_scored(self._values) else None,
             log_probs=self._log_probs[:kept] or None,
             candidates=self._candidates[:kept] or None,
             attention=attention[:kept] if attention else None,
             prompt_characters=len(echo),
             prompt_tokens=len(self._echo),
         )
+
+    def _score(self, hypothesis: Hypothesis | None) -> float | None:
+        if hypothesis or not (self._scanner.found and self._log_probs):
+            return hypothesis.score if hypothesis else None
+        # The back end may have written on before it heard of the stop string.
+        length = len(self._log_probs) + max(0, len(self._echo) - 1)
+        return float(sum(self._log_probs) / length ** self._values["length_penalty"])

@@ -30,7 +30,10 @@ class Prompt:
     left_out: int = 0
     """How many of a chat's oldest turns no longer fit. The system prompt is not counted, and always stays."""
     notices: list[str] = field(default_factory=list)
+    continued_length: int = 0
+    """How many of a decoder's `ids` are the result so far."""
     keeps_log_probs: bool = False
+    reports_reading: bool = False
     thinking: Thinking = "no"
     call_syntax: CallSyntax | None = None
     """How the reply would call a tool, where it may."""
@@ -58,13 +61,18 @@ def build_prompt(loaded: LoadedModel, request: Request, values: Values) -> Promp
         prompt = _chat_prompt(loaded, request, request.prompt, values, besides)
     if len(prompt.ids) <= len(source.frame([])) and not loaded.is_decoder:
         raise UsageError("The prompt has nothing that this model can read.", "Type some words first.")
-    prompt = replace(_note_unreadable(loaded, prompt), keeps_log_probs=request.keeps_log_probs)
+    prompt = replace(
+        _note_unreadable(loaded, prompt),
+        keeps_log_probs=request.keeps_log_probs,
+        reports_reading=request.reports_reading,
+    )
 
     if loaded.is_decoder:
         prompt = replace(
             prompt,
             text=prompt.text + _added_text(loaded, prompt.ids, continued),
             ids=prompt.ids + continued,
+            continued_length=len(continued),
             static_length=shared_length(static_ids, prompt.ids[:-1]),
         )
         length = len(prompt.ids) + 1  # With room for one new token.
@@ -77,7 +85,9 @@ def build_prompt(loaded: LoadedModel, request: Request, values: Values) -> Promp
         raise PromptTooLong(
             f"The prompt is {len(prompt.ids):,} tokens long, and this model's context holds "
             f"{loaded.context_length:,}{', the result included' if loaded.is_decoder else ''}.",
-            "Shorten it, or choose a model with a longer context.",
+            "Shorten it, or choose a smaller model: that is all that this computer's memory can hold."
+            if loaded.context_length == loaded.tokens_in_memory
+            else "Shorten it, or choose a model with a longer context.",
             len(prompt.ids),
         )
     return prompt

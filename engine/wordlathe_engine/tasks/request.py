@@ -20,6 +20,8 @@ class Request:
     """Tokens to read in place of the usual encoding of a text `prompt`."""
     keeps_log_probs: bool = False
     """Those of streamed tokens, whatever the options say. They cost next to nothing."""
+    reports_reading: bool = False
+    """Whether to yield `Reading` while the prompt is read, where the back end can tell."""
     sample: int = 0
     """Tells apart several draws from one prompt with one seed."""
     grammar: str = ""

@@ -1,11 +1,12 @@
 """A take: one version of a generated text, which may have been written over several runs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from wordlathe_engine.options import Values
-from wordlathe_engine.runner.protocol import Candidates
+from wordlathe_engine.sampling.request import Candidates
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.run import Run, StopReason
 from wordlathe_engine.text.stream import StreamDecoder
@@ -87,11 +88,6 @@ class Take:
         ]
         return {"model": self.model, "stop_reason": self.stop_reason, "score": self.score, "tokens": tokens}
 
-    @classmethod
-    def from_details(cls, text: str, details: dict[str, Any]) -> "Take":
-        tokens = tuple(Token(*fields) for fields in details.get("tokens", ()))
-        return cls(text, tokens, details.get("model", ""), details.get("stop_reason"), details.get("score"))
-
 
 def _most_attended(source: list[int], weights: list[float] | None) -> list[tuple[int, float]]:
     return sorted(zip(source, weights, strict=False), key=lambda pair: -pair[1])[:3] if weights else []
@@ -99,5 +95,6 @@ def _most_attended(source: list[int], weights: list[float] | None) -> list[tuple
 
 def _log_prob(token: int, reported: float | None, candidates: Candidates | None) -> float | None:
     if candidates and token in candidates.ids:
-        return candidates.logits[candidates.ids.index(token)] - candidates.log_total
+        unbarred = math.log(max(1 - candidates.barred_share, 1e-12))
+        return candidates.logits[candidates.ids.index(token)] - candidates.log_total + unbarred
     return reported

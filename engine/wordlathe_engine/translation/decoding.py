@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import time
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 from math import exp
@@ -12,13 +11,12 @@ from wordlathe_engine.errors import Cancelled, PromptTooLong
 from wordlathe_engine.options import Values
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.runner.runner import Runner
-from wordlathe_engine.tasks.calls import build_call, group_into_batches
 from wordlathe_engine.tasks.events import Finished
-from wordlathe_engine.tasks.execution import Execution, Row
-from wordlathe_engine.tasks.generate import count_alternatives, settle_options
+from wordlathe_engine.tasks.generate import batches, run_batch, settle_options
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.prompt import Prompt
 from wordlathe_engine.tasks.run import Output
+from wordlathe_engine.tasks.token_request import ItemMaker
 from wordlathe_engine.translation.conventions import Direction
 
 T = TypeVar("T")
@@ -88,29 +86,29 @@ class Decoder:
     def run(
         self, runner: Runner, prompts: Sequence[Prompt], changes: Values | None = None
     ) -> Waiting[list[list[Output]]]:
-        """Each prompt's results, best first. The prompts share one `target_start`."""
+        """Each prompt's results, best first. Those whose `target_start` is as long share a call."""
         values, loaded = self.values | dict(changes or {}), self.loaded
         if prompts and len(prompts[0].target_start) > len(self.direction.target_start):
             values["target_prefix"] = ""
         # A language token is a forced start, and not the beginning of a translation.
         loaded = replace(loaded, text=replace(loaded.text, forced_start=self.direction.target_start))
         results: list[list[Output]] = [[] for _ in prompts]
-        for batch in group_into_batches(loaded, prompts, values):
-            members, own = [prompts[index] for index in batch], dict(values)
-            for _ in runner.ready():
-                if self._cancel.is_set():
-                    raise Cancelled
-                yield None
+        maker = ItemMaker(loaded, values, [])
+        for batch in batches(runner, [maker.make(index, prompt) for index, prompt in enumerate(prompts)]):
+            most = batch[0].request.max_length
             if not self._has_own_limit:  # A loop would hold up its whole batch for hundreds of steps.
-                ample = 3 * len(members[-1].ids) + 16 + len(own["target_prefix"])
-                own["max_length"] = max(own["min_length"], min(own["max_length"], ample))
-            if own["min_alternative_expansion_prob"]:
-                counting = count_alternatives(loaded, runner, members[0], own, 0, self._cancel)
-                own["num_hypotheses"] = yield from counting
+                ample = 3 * len(batch[-1].prompt.ids) + 16 + len(values["target_prefix"])
+                most = max(batch[0].request.min_length, min(most, ample))
             # Reporting each token would keep a core busy, and only whole sentences are shown.
-            call = replace(build_call(loaded, members, own, 0), stream=False, lockstep=False)
-            rows = [Row(index, prompts[index].text, []) for index in batch]
-            for event in Execution(loaded, call, rows, own, time.perf_counter()).run(runner, self._cancel):
+            decoding = replace(batch[0].request.decoding, is_streamed=False)
+            limited = {**batch[0].values, "max_length": most}
+            items = [
+                replace(
+                    item, values=limited, request=replace(item.request, decoding=decoding, max_length=most)
+                )
+                for item in batch
+            ]
+            for event in run_batch(loaded, items, self._cancel, None, runner):
                 if isinstance(event, Finished):
                     if event.run.outputs[0].stop_reason == "cancelled":
                         raise Cancelled

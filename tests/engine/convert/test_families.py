@@ -3,12 +3,10 @@
 import ctranslate2
 import numpy as np
 import pytest
-from numpy._core._multiarray_umath import __cpu_features__
 
 from engine.convert import tiny_models as tiny
 from engine.convert.running import converted, load, logits_of, vocabulary
-from wordlathe_engine import computer
-from wordlathe_engine.models.convert import conditioning, describe, export, padding
+from wordlathe_engine.models.convert import conditioning, describe, export
 from wordlathe_engine.models.convert.checkpoint import Checkpoint
 from wordlathe_engine.models.convert.config import Config
 from wordlathe_engine.models.convert.families import READERS, read_blueprint
@@ -53,41 +51,6 @@ def test_conditioning_leaves_the_float_model_unchanged(case, tmp_path, monkeypat
 def test_int8_stays_near(case, tmp_path):
     folder = converted(tiny.tiny_checkpoint(tmp_path / "source", case), tmp_path / "model", "int8")
     assert logit_error(case, folder, "int8").std() < 0.1 * tiny.recorded(case)[1].std()
-
-
-@pytest.mark.parametrize("case", DECODERS)
-def test_padding_leaves_the_float_model_unchanged(case, tmp_path, monkeypatch):
-    source = tiny.tiny_checkpoint(tmp_path / "source", case)
-    blueprint = read_blueprint(Config(tiny.CONFIGS[case]))
-    monkeypatch.setattr(padding, "is_amd_without_avx512", lambda: True)
-    monkeypatch.setattr(padding, "_extra", lambda _: 16)  # These models are too narrow to get any.
-    rewrite = export.conditioning_for(blueprint, Checkpoint(source))
-    extra = padding.padding_for(blueprint)
-    monkeypatch.setattr(conditioning, "Unchanged", lambda: rewrite)
-    unpadded = converted(source, tmp_path / "unpadded")
-    monkeypatch.setattr(padding, "Padding", lambda: extra)
-    folder = converted(source, tmp_path / "padded")
-    assert (folder / "model.bin").stat().st_size > (unpadded / "model.bin").stat().st_size
-    assert np.abs(logit_error(case, folder)).max() < TOLERANCE
-
-
-@pytest.mark.parametrize(
-    ("processor", "has_avx512", "extra"),
-    [
-        ("AMD Ryzen 5 5600X 6-Core Processor", False, 16),
-        ("AMD64 Family 25 Model 33 Stepping 0, AuthenticAMD", False, 16),
-        ("AMD EPYC", True, 0),
-        ("Intel64 Family 6 Model 154 Stepping 3, GenuineIntel", False, 0),
-        ("arm", False, 0),
-    ],
-)
-def test_only_processors_that_gain_get_padding(processor, has_avx512, extra, monkeypatch):
-    monkeypatch.setattr(computer, "processor_name", lambda: processor)
-    assert "AVX512F" in __cpu_features__
-    monkeypatch.setitem(__cpu_features__, "AVX512F", has_avx512)
-    wide = tiny.CONFIGS["llama"] | {"hidden_size": 1024, "intermediate_size": 4096}
-    chosen = padding.padding_for(read_blueprint(Config(wide)))
-    assert (chosen.stream, chosen.inner) == (extra, extra)
 
 
 @pytest.mark.parametrize("cached", [0, 5, 19])

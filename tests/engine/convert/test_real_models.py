@@ -10,9 +10,9 @@ import pytest
 from engine.convert.real_models import PROSE, REAL_MODELS, SAMPLED_COLUMNS, fetch
 from engine.convert.running import converted, load, logits_of, vocabulary
 from engine.convert.tiny_models import DATA
+from wordlathe_engine.backends.int8_check import compare
 from wordlathe_engine.child import run_in_child
 from wordlathe_engine.models.convert import compare_quality, describe
-from wordlathe_engine.models.convert.comparison import compare
 from wordlathe_engine.progress import finish
 
 OPENING = PROSE.read_text(encoding="utf-8")[:2000]
@@ -46,7 +46,9 @@ def test_source_precision_gives_transformers_logits(name, built):
 
 @pytest.mark.parametrize("name", REAL_MODELS[:3])
 def test_conditioned_int8_is_faithful(name, built):
-    quality = compare(built(name, "int8"), built(name, "source"), OPENING, lambda progress: None)
+    quality = compare(
+        built(name, "int8"), built(name, "source"), OPENING, "ctranslate2", lambda progress: None
+    )
     assert 0 < quality.mean_kl < 0.015
     assert quality.top_token_agreement > 0.88
     assert quality.tokens > 100
@@ -54,7 +56,7 @@ def test_conditioned_int8_is_faithful(name, built):
 
 def test_the_check_rejects_stock_int8_of_gpt2(built):
     unconditioned = built("openai-community/gpt2", "source")
-    quality = compare(unconditioned, unconditioned, OPENING, lambda progress: None)
+    quality = compare(unconditioned, unconditioned, OPENING, "ctranslate2", lambda progress: None)
     assert quality.perplexity_rise > 1
     assert not quality.acceptable
     assert "too much" in quality.summary
@@ -62,7 +64,7 @@ def test_the_check_rejects_stock_int8_of_gpt2(built):
 
 def test_the_check_runs_in_a_child_on_its_own_passage(built):
     folders = [built("google/flan-t5-small", precision) for precision in ("int8", "source")]
-    quality = finish(run_in_child(compare_quality, *folders, cancel=threading.Event()))
+    quality = finish(run_in_child(compare_quality, *folders, "step", cancel=threading.Event()))
     assert quality.acceptable
     assert "faithful" in quality.summary
 

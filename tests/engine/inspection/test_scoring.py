@@ -77,14 +77,14 @@ def test_a_long_target_is_not_cut_at_1024_tokens(t5):
     assert score(t5, "Das Haus ist klein. " * 5, context=SOURCE, window=8).count == 26
 
 
-def test_stop_does_not_wait_for_the_window_and_the_model_still_works(smol):
+def test_stop_does_not_wait_for_the_window_and_the_model_still_works(either):
     cancel = threading.Event()
     threading.Timer(0.3, cancel.set).start()
-    before = smol.pool.main.pid
+    before = either.pool.main.pid
     with pytest.raises(Cancelled):
-        finish(score_text(*smol.ready(), PROSE[:8000], Scoring(window=2048), cancel))
-    assert smol.pool.main.pid != before
-    assert score(smol, "The ferry left").log_probs[1:] == pytest.approx(
+        finish(score_text(*either.ready(), PROSE[:8000], Scoring(window=2048), cancel))
+    assert (either.pool.main.pid == before) == (either.loaded.backend == "step")
+    assert score(either, "The ferry left").log_probs[1:] == pytest.approx(
         FERRY["log_probs_from_second_token"][:2], abs=0.001
     )
 

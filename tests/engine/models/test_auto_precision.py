@@ -9,6 +9,8 @@ from engine.models import tiny_models
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models import plan, sizes
 from wordlathe_engine.models.convert import describe
+from wordlathe_engine.models.manifest import Verdict
+from wordlathe_engine.models.shelf import Shelf
 from wordlathe_engine.progress import finish
 
 
@@ -42,6 +44,21 @@ def test_a_model_that_int8_damages_keeps_its_source_weights(library, folder):
     assert model.precision == "source"
     assert library.installed()[0].quality.summary in model.note
     assert "may harm" in finish(library.prepare(str(folder), "int8")).note
+
+
+def test_int8_is_judged_again_for_the_back_end_that_will_run_it(library, folder):
+    def stages_and_precision(backend):
+        stages = [report.stage for report in library.prepare(str(folder), backend=backend)]
+        return "Checking quality" in stages, finish(library.prepare(str(folder), backend=backend)).precision
+
+    finish(library.prepare(str(folder), "source"))
+    (shelf,) = Shelf.all_in(library.folder)
+    failed = Verdict(False, "int8 changes this model too much.", {})  # As 0.2.0 stored it.
+    shelf.write(replace(shelf.read(), auto="source", quality=failed))
+    assert stages_and_precision("ctranslate2") == (False, "source")
+    assert stages_and_precision("step") == (True, "int8")
+    assert stages_and_precision("ctranslate2") == (False, "source")
+    assert stages_and_precision("step") == (False, "int8")
 
 
 def test_a_proven_model_is_not_checked(library, folder, monkeypatch):

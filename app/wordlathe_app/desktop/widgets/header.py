@@ -69,11 +69,11 @@ class Header(QFrame):
         if used is not None and loaded:
             self.meter.setText(f"{used:,} / {loaded.context_length:,} tokens")
             restyle(self.meter, "role", "danger" if used >= loaded.context_length else "small")
-            if pool := self._models.engine.pool:
-                cached, budget = map(format_bytes, (pool.main.cache.used_bytes, pool.main.cache.budget_bytes))
-                self.meter.setToolTip(
-                    f"How full the model's context is. The prompt cache holds {cached} of {budget}."
-                )
+            cached, budget = map(format_bytes, self._models.engine.cache_use())
+            limit = ", as far as memory allows" * (loaded.context_length == loaded.tokens_in_memory)
+            self.meter.setToolTip(
+                f"How full the model's context is{limit}. The prompt cache holds {cached} of {budget}."
+            )
             self._bar.setMaximum(loaded.context_length)
             self._bar.setValue(min(used, loaded.context_length))
 

@@ -50,15 +50,13 @@ def _convert(
     from wordlathe_engine.models.convert.checkpoint import Checkpoint
     from wordlathe_engine.models.convert.conditioning import Unchanged
     from wordlathe_engine.models.convert.export import Exporter, conditioning_for, tensors_in
-    from wordlathe_engine.models.convert.padding import Padding, padding_for
 
     checkpoint = Checkpoint(source)
     checkpoint.check(list(tensors_in(blueprint)), blueprint.spare_tensors)
     vocabulary = Vocabulary(source, config, blueprint.head.weight.shape[0])
-    padding = padding_for(blueprint) if int8 else Padding()
-    vocabulary.write(target, blueprint.encoder is not None, blueprint.epsilon * padding.dilution)
+    vocabulary.write(target, blueprint.encoder is not None, blueprint.epsilon)
     conditioning = conditioning_for(blueprint, checkpoint) if int8 else Unchanged()
     with (target / "model.bin").open("wb") as stream:
-        Exporter(blueprint, checkpoint, stream, int8, conditioning, padding).run(report)
+        Exporter(blueprint, checkpoint, stream, int8, conditioning).run(report)
         stream.flush()
         os.fsync(stream.fileno())  # Some file systems report a full disk only now.

@@ -1,6 +1,6 @@
 """Walking a blueprint and writing it under CTranslate2's names, one block in memory at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import fields, is_dataclass, replace
 from typing import BinaryIO
 
@@ -22,7 +22,6 @@ from wordlathe_engine.models.convert.checkpoint import Array, Checkpoint
 from wordlathe_engine.models.convert.conditioning import RotatedStream, Unchanged, WithinBlocks
 from wordlathe_engine.models.convert.config import RELU
 from wordlathe_engine.models.convert.model_file import DECODER_SPEC, ENCODER_DECODER_SPEC, ModelFile
-from wordlathe_engine.models.convert.padding import Padding, padded, widened
 from wordlathe_engine.models.convert.probe import Probe, probe_tokens
 from wordlathe_engine.progress import Progress, Report
 
@@ -63,13 +62,11 @@ class Exporter:
         stream: BinaryIO,
         int8: bool,
         conditioning: Unchanged,
-        padding: Padding,
     ) -> None:
         self._blueprint = blueprint
         self._checkpoint = checkpoint
         self._file = ModelFile(stream, ENCODER_DECODER_SPEC if blueprint.encoder else DECODER_SPEC, int8)
         self._conditioning = conditioning
-        self._padding = padding
         self._as_stored = not int8 and type(conditioning) is Unchanged
         self._tables: dict[str, Tensor] = {}
 
@@ -102,15 +99,14 @@ class Exporter:
         scope = f"{side}/embeddings"
         if not self._aliased(scope, stack.embeddings):
             blocks = (Affine(self._conditioning.embeddings(rows)) for rows in self._blocks(stack.embeddings))
-            self._table(scope, stack.embeddings, blocks)
+            self._file.add_weight(scope, stack.embeddings.shape, blocks)
             self._tables[scope] = stack.embeddings
         if stack.positions:
             if isinstance(stack.positions, Sinusoids):
                 positions = _sinusoids(stack.positions, stack.embeddings.shape[1])
             else:
                 positions = self._floats(stack.positions)
-            positions = widened(self._conditioning.embeddings(positions), self._padding.stream)
-            self._file.add(f"{side}/position_encodings/encodings", positions)
+            self._file.add(f"{side}/position_encodings/encodings", self._conditioning.embeddings(positions))
         self._plain_norm(f"{side}/layernorm_embedding", stack.embedding_norm)
         if stack.final_norm:
             self._stream_norm(f"{side}/layer_norm", stack.final_norm)
@@ -125,9 +121,7 @@ class Exporter:
             norm_names = ("self_attention/layer_norm", "ffn/layer_norm")
         norm = self._stream_norm(f"{scope}/{norm_names[0]}", own.norm)
         query, key, value, output = self._attention(f"{scope}/self_attention", own, stack, norm, norm)
-        stream = self._padding.stream
-        self._linears(f"{scope}/self_attention", (stream, 0), linear_0=[query, key, value])
-        self._linears(f"{scope}/self_attention", (0, stream), linear_1=[output])
+        self._linears(f"{scope}/self_attention", linear_0=[query, key, value], linear_1=[output])
         if probe := self._conditioning.probe:
             head_norms = [self._norm(norm) for norm in (own.query_norm, own.key_norm) if norm]
             probe.attend([query, key, value, output], head_norms, own.settings, stack.head_size)
@@ -136,9 +130,7 @@ class Exporter:
             memory_norm = self._norm(encoder.final_norm) if encoder and encoder.final_norm else None
             norm = self._stream_norm(f"{scope}/attention/layer_norm", cross.norm)
             query, key, value, output = self._attention(f"{scope}/attention", cross, stack, norm, memory_norm)
-            self._linears(
-                f"{scope}/attention", (0, 0), linear_0=[query], linear_1=[key, value], linear_2=[output]
-            )
+            self._linears(f"{scope}/attention", linear_0=[query], linear_1=[key, value], linear_2=[output])
         norm = self._stream_norm(f"{scope}/{norm_names[1]}", feed_forward.norm)
         self._feed_forward(f"{scope}/ffn", feed_forward, stack, norm)
 
@@ -157,16 +149,14 @@ class Exporter:
 
     def _feed_forward(self, scope: str, block: FeedForward, stack: Stack, norm: Affine) -> None:
         activated, output = self._reader(block.activated, norm), self._writer(block.output)
-        stream, inner = self._padding.stream, self._padding.inner
         if block.linear:
             linear, output = self._conditioning.channels(activated, self._reader(block.linear, norm), output)
-            self._linears(scope, (stream, inner), linear_0_noact=[linear])
+            self._linears(scope, linear_0_noact=[linear])
         elif probe := self._conditioning.probe:
             probe.feed_forward(None, activated, output)
         elif stack.activation == RELU:  # The one activation that a positive scale passes through.
             activated, output = self._conditioning.channels(None, activated, output)
-        self._linears(scope, (stream, inner), linear_0=[activated])
-        self._linears(scope, (inner, stream), linear_1=[output])
+        self._linears(scope, linear_0=[activated], linear_1=[output])
 
     def _head(self) -> None:
         scope, head = "decoder/projection", self._blueprint.head
@@ -184,7 +174,7 @@ class Exporter:
                 yield block
 
         if not (self._conditioning.keeps_tied_head and self._aliased(scope, head.weight)):
-            self._table(scope, head.weight, blocks())
+            self._file.add_weight(scope, head.weight.shape, blocks())
         if self._blueprint.banned_token is not None:
             bias[self._blueprint.banned_token] = BANNED_LOGIT
         if bias.any():
@@ -197,14 +187,8 @@ class Exporter:
                 return True
         return False
 
-    def _table(self, scope: str, table: Tensor, blocks: Iterable[Affine]) -> None:
-        (tokens, width), extra = table.shape, self._padding.stream
-        self._file.add_weight(scope, (tokens, width + extra), (padded(block, extra) for block in blocks))
-
-    def _linears(self, scope: str, extra: tuple[int, int], **fused: list[Affine]) -> None:
-        """`extra` is the padding of their inputs and of their outputs."""
+    def _linears(self, scope: str, **fused: list[Affine]) -> None:
         for name, parts in fused.items():
-            parts = [padded(part, *extra) for part in parts]
             if len({part.weight.dtype for part in parts}) > 1:
                 parts = [replace(part, weight=part.weight.astype(np.float32)) for part in parts]
             shape = (sum(len(part.weight) for part in parts), parts[0].weight.shape[1])
@@ -215,7 +199,7 @@ class Exporter:
     def _stream_norm(self, scope: str, norm: Norm) -> Affine:
         """Write a norm of the residual stream, and return it as it was, for the layers that read it."""
         original = self._norm(norm)
-        self._write_norm(scope, self._padding.norm(self._conditioning.norm(original)))
+        self._write_norm(scope, self._conditioning.norm(original))
         return original
 
     def _plain_norm(self, scope: str, norm: Norm | None) -> None:

@@ -46,11 +46,8 @@ def passage() -> str:
     return files("wordlathe_resources").joinpath("quality", "passage.txt").read_text(encoding="utf-8")
 
 
-def compare_quality(int8_folder: Path, source_folder: Path, report: Report) -> Quality:
-    """Run both conversions of a model, on the CPU, over the built-in passage. Call it in a child process.
+def compare_quality(int8_folder: Path, source_folder: Path, backend: str, report: Report) -> Quality:
+    """Run both conversions of a model over the built-in passage. Call it in a child process."""
+    from wordlathe_engine.backends.int8_check import compare
 
-    Both are loaded at once: that takes about five bytes a parameter.
-    """
-    from wordlathe_engine.models.convert.comparison import compare
-
-    return compare(int8_folder, source_folder, passage(), report)
+    return compare(int8_folder, source_folder, passage(), backend, report)

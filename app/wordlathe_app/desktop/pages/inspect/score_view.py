@@ -27,8 +27,8 @@ from wordlathe_app.desktop.widgets.lens.overlay import surprise_tint
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_engine.inspection.score import Score, Word
 from wordlathe_engine.inspection.scoring import Scoring, rank, score_text, shares
-from wordlathe_engine.inspection.spelling import readable
 from wordlathe_engine.progress import Cancel, Work
+from wordlathe_engine.text.spelling import readable
 
 _BEFORE = "See how likely the model finds each word of your text."
 _LEGEND = "A stronger tint is more surprising; listed words are underlined. Click a word for its chance."

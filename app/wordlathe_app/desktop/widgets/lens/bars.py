@@ -11,7 +11,7 @@ from PySide6.QtWidgets import (
 )
 
 from wordlathe_app.desktop.theme import code_font, colour
-from wordlathe_engine.tasks.sampler import Chance, merge
+from wordlathe_engine.tasks.lens import Chance, merge
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 SHOWN = 20

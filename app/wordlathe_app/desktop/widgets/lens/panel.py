@@ -7,15 +7,23 @@ from math import exp
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
-from wordlathe_app.desktop.bridge import Job, Newest
+from wordlathe_app.desktop.bridge import ignore
+from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.theme import theme
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, ElidedLabel, M, S, button, column, label, row
 from wordlathe_app.desktop.widgets.lens.bars import CandidateBars, percent, token_name
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.runner.protocol import Candidates
+from wordlathe_engine.sampling.request import Candidates
+from wordlathe_engine.tasks.lens import (
+    MOST_CHOICES,
+    SAMPLER_OPTIONS,
+    chances,
+    choice_chances,
+    explain,
+    recompute_candidates,
+)
 from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.tasks.run import Run
-from wordlathe_engine.tasks.sampler import SAMPLER_OPTIONS, chances, explain, recompute_candidates
 from wordlathe_engine.tasks.take import Take
 from wordlathe_engine.text.message import Message
 
@@ -34,7 +42,8 @@ class LensPanel(QFrame):
         self._workbench = workbench
         self._take, self._index = Take(), 0
         self._candidates: Candidates | None = None
-        self._recomputing = Newest()
+        self._recomputing = JobSlot(workbench, self)
+        self._weighing = JobSlot(workbench, self)
         self.toggle = button(
             "Lens", role="flat", icon="lens", tip="Show how likely each token was, and its rivals"
         )
@@ -42,12 +51,13 @@ class LensPanel(QFrame):
         self.toggle.toggled.connect(self.setVisible)
         self.title = ElidedLabel(role="heading")
         self.summary = label(role="small", wrap=True)
+        self.choices = label(role="small", wrap=True)
         self.bars = CandidateBars()
         self.bars.chosen.connect(self._branch)
         self._branch_button = button("Branch from the selected candidate", self.bars.choose_current, "link")
         self.bars.currentItemChanged.connect(lambda item: self._branch_button.setVisible(item is not None))
         top = row(self.title, STRETCH, self._branch_button)
-        self.setLayout(column(top, self.summary, self.bars, spacing=XS, margins=(M, S, M, S)))
+        self.setLayout(column(top, self.summary, self.choices, self.bars, spacing=XS, margins=(M, S, M, S)))
         workbench.options.changed.connect(self._draw)
         theme().changed.connect(self._draw)
         self.clear()
@@ -73,6 +83,8 @@ class LensPanel(QFrame):
 
     def clear(self, newest: Take | None = None) -> None:
         self._recomputing.drop()
+        self._weighing.drop()
+        self.choices.hide()
         self._candidates = None
         self.title.setText("Token lens")
         is_untinted = newest and newest.tokens and all(token.log_prob is None for token in newest.tokens)
@@ -94,6 +106,8 @@ class LensPanel(QFrame):
             sources = (f"{token_name(loaded.text.source, id)} {weight:.0%}" for id, weight in token.attended)
             facts.append(f"attended to {', '.join(sources)}")
         self.title.setText("  —  ".join(facts))
+        if choices := (token.options or request.options).get("choices"):
+            self._weigh_choices(request, choices)
         if token.candidates:
             self._show(token.candidates)
             return
@@ -101,13 +115,31 @@ class LensPanel(QFrame):
             return
         self.summary.setText("Its candidates were not kept. Working them out again…")
         engine, asked = self._workbench.models.engine, replace(request, continued=take.ids[:index])
-        job = Job(
+        self._recomputing.start(
             "model",
-            lambda cancel: recompute_candidates(engine, asked, cancel),
+            lambda cancel: recompute_candidates(*engine.ready(), asked, cancel),
             on_result=self._show,
             on_error=lambda error: self.summary.setText(str(error)),
         )
-        self._recomputing.hold(self._workbench.models.run(job))
+
+    def _weigh_choices(self, request: Request, choices: list[str]) -> None:
+        def show(found: list[tuple[str, float]]) -> None:
+            self.choices.setText(
+                "Choices: " + " · ".join(f"{text} {percent(share)}" for text, share in found)
+            )
+            self.choices.show()
+
+        engine, asked = (
+            self._workbench.models.engine,
+            replace(request, options={**request.options, "choices": choices}),
+        )
+        if self._workbench.models.serving and len(choices) <= MOST_CHOICES:
+            self._weighing.start(
+                "model",
+                lambda cancel: choice_chances(*engine.ready(), asked, cancel),
+                on_result=show,
+                on_error=ignore,
+            )
 
     def _show(self, candidates: Candidates) -> None:
         self._candidates = candidates
@@ -121,16 +153,21 @@ class LensPanel(QFrame):
             return
         token, now = self._take.tokens[self._index], self._workbench.options.review.effective
         used = token.options if token.candidates else None
-        written = set(self._take.ids[token.run_start : self._index])
-        found = chances(self._candidates, now, written, used["repetition_penalty"] if used else 1.0)
+        written = self._take.ids[token.run_start : self._index]
+        if "logit_bias" in self._workbench.options.review.conflicts:
+            now = now | {"logit_bias": []}
+        found = chances(self._candidates, now, written, used or {}, loaded.text.target)
         self.bars.show_chances(found, token.id, loaded.text.target)
         if used is None:
-            basis = "Approximate: worked out again afterwards."
+            is_exact = loaded.backend == "step"
+            basis = (
+                "Worked out again afterwards." if is_exact else "Approximate: worked out again afterwards."
+            )
         elif all(used[name] == now[name] for name in SAMPLER_OPTIONS):
             basis = "As it was drawn."
         else:
             basis = "As it would be drawn with the options you have now."
-        self.summary.setText(f"{basis} {explain(found, now)}")
+        self.summary.setText(f"{basis} {explain(found, now, self._candidates.barred_share)}")
 
     def _branch(self, token: int) -> None:
         if loaded := self._workbench.models.loaded:

@@ -1,0 +1,82 @@
+"""One step of a decoder: new tokens in, logits out, and the attention state extended in place."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wordlathe_engine.backends.step.attention import Extension, arrange
+from wordlathe_engine.backends.step.graph import DecoderGraph
+from wordlathe_engine.backends.step.layout import Layout
+from wordlathe_engine.backends.step.state import State
+from wordlathe_engine.backends.step.weights import Weights
+from wordlathe_engine.files import read_optional_object
+
+CHUNK = 64
+"""The most tokens of a prompt to read in one step. It bounds both memory and the wait for the next step."""
+
+
+class Decoder:
+    def __init__(self, folder: Path, layout: Layout, threads: int) -> None:
+        self.layout = layout
+        self._weights = Weights(folder, layout)
+        epsilon = read_optional_object(folder / "config.json").get("layer_norm_epsilon")
+        built = DecoderGraph(layout, self._weights, epsilon)
+        self._session = built.graph.open(threads)
+        self._rotaries, self._windows = built.rotaries, built.windows
+        self._inputs = {each.name for each in self._session.get_inputs()}
+        self._binding = self._session.io_binding()
+        self._bound: tuple[Any, ...] = ()
+        self._tables: dict[str, np.ndarray] = {}
+        self._positions = 0
+
+    def extend(self, state: State, extensions: Sequence[Extension]) -> np.ndarray:
+        """The wanted logits of each extension in turn. Whatever a slot held from `start` on is replaced."""
+        slots = range(min(each.slot for each in extensions), max(each.slot for each in extensions) + 1)
+        inputs = arrange(self.layout, extensions, slots, self._windows)
+        state.reserve(slots.stop, int(inputs["total"][0]))
+        self._bind(state, slots)
+        inputs["tokens"] = np.concatenate([self._embed(each.ids, each.start) for each in extensions])
+        for name in self._inputs & inputs.keys():
+            self._binding.bind_cpu_input(name, inputs[name])
+        logits = np.empty((len(inputs["wanted"]), self.layout.vocabulary_size), np.float32)
+        self._binding.bind_output("logits", "cpu", 0, np.float32, logits.shape, logits.ctypes.data)
+        for slot, start, _, _ in extensions:
+            state.tokens[slot] = state.tokens[slot][:start]  # In case the step fails halfway.
+        self._session.run_with_iobinding(self._binding)
+        for slot, _, ids, _ in extensions:
+            state.tokens[slot] = np.concatenate([state.tokens[slot], ids])
+        return logits[: sum(len(each.wanted) for each in extensions)]
+
+    def _embed(self, ids: np.ndarray, start: int) -> np.ndarray:
+        layout, weights = self.layout, self._weights
+        rows = weights.floats("embeddings/weight", ids)
+        if layout.is_int8:
+            rows /= weights.floats("embeddings/weight_scale", ids)[:, None]
+        # It is a switch for the usual factor, or the factor itself.
+        scale = layout.setting("scale_embeddings", True)
+        rows *= rows.shape[1] ** (0.5 * scale) if isinstance(scale, int) else scale
+        if layout.has("position_encodings/encodings"):
+            rows += weights.floats("position_encodings/encodings", slice(start, start + len(ids)))
+        return rows
+
+    def _bind(self, state: State, slots: range) -> None:
+        """By address, so that the operator reads and extends one buffer, and the binding keeps none alive."""
+        if state.capacity > self._positions:
+            self._positions = state.capacity
+            for number, rotary in enumerate(self._rotaries):
+                self._tables[f"cos{number}"], self._tables[f"sin{number}"] = rotary.tables(
+                    self._positions, self.layout.state_dtype
+                )
+            for name, table in self._tables.items():
+                self._binding.bind_cpu_input(name, table)
+        if (bound := (state.allocation, slots)) != self._bound:
+            self._bound = bound
+            for index, layer in enumerate(state.layers):
+                for name, part in zip(
+                    (f"keys{index}", f"values{index}"), layer[:, slots.start : slots.stop], strict=True
+                ):
+                    place = ("cpu", 0, part.dtype.type, part.shape, part.ctypes.data)
+                    self._binding.bind_input(name, *place)
+                    self._binding.bind_output(f"new_{name}", *place)
