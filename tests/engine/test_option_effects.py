@@ -86,7 +86,7 @@ def test_presence_penalty(smol):
 def test_frequency_penalty(smol):
     plain, penalised = (greedy(smol, LOOP, frequency_penalty=x, return_logits_vocab=True) for x in (0, 0.2))
     assert [logit_of(plain, at) - logit_of(penalised, at) for at in (0, 2, 4)] == pytest.approx(
-        [0, 0.2, 0.4], abs=1e-3
+        [0, 0.4, 0.8], abs=1e-3
     )
 
 

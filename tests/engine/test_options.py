@@ -117,7 +117,7 @@ def test_defaults_come_from_the_model_over_ours(smol, t5):
     summariser = with_config(t5, num_beams=4, min_length=56, max_length=142)
     values = review({}, summariser).values
     assert (values["beam_size"], values["sampling_topk"], values["min_length"], values["max_length"]) == (
-        1,
+        4,
         1,
         56,
         142,
@@ -141,7 +141,7 @@ def test_defaults_come_from_the_model_over_ours(smol, t5):
     ],
 )
 def test_each_conflict_comes_with_a_mend_that_works(smol, chosen, device):
-    situation = replace(smol.loaded.situation(), device=device)
+    situation = replace(smol.loaded.situation(), device=device, backend="ctranslate2")
     (finding,) = review(chosen, situation).conflicts.values()
     assert not review(chosen | dict(finding.mend.changes), situation).conflicts
 

@@ -16,6 +16,7 @@ class StreamDecoder:
 
     def __init__(self, tokenizer: Tokenizer, context: Sequence[int] = ()) -> None:
         self._decode = tokenizer.decode
+        self._slides = tokenizer.decodes_locally
         self._window: list[int] = []
         self._shown = 0
         self._last_boundary = 0
@@ -31,7 +32,7 @@ class StreamDecoder:
         settled = text.rstrip(UNFINISHED)
         fresh = settled[self._shown :]
         self._shown = max(self._shown, len(settled))
-        if settled == text:
+        if settled == text and self._slides:
             self._slide()
         return fresh
 

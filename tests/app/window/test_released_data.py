@@ -123,7 +123,7 @@ def test_every_text_and_run_is_whole_and_is_found(release):
         ]
     parts = [(part.id, part.text, json.dumps(part.details)) for entry in entries for part in entry.parts]
     assert sorted(parts) == sorted(stored(release, "SELECT id, text, details FROM parts"))
-    runs = {id: run.to_json() for entry in entries for id, run in entry.runs.items()}
+    runs = {id: run.to_record() for entry in entries for id, run in entry.runs.items()}
     for id, record in stored(release, "SELECT id, record FROM runs"):
         old = json.loads(zlib.decompress(record))
         assert runs[id]["prompt_ids"] == old.pop("call")["rows"][old["row"]] and holds(runs[id], old)

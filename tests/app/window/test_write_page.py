@@ -181,12 +181,12 @@ def test_the_lens_shows_the_real_draw_follows_the_sliders_and_branches(app, page
     assert page.editor.text() == first
 
 
-def test_candidates_that_were_not_kept_are_labelled_approximate(app, page):
+def test_candidates_that_were_not_kept_are_worked_out_again(app, page):
     write(app, page)
     app.click("Lens")
     page.sheet.overlay.select(2)
     app.settle()
-    assert page.lens.summary.text().startswith("Approximate") and page.lens.bars.isVisible()
+    assert page.lens.summary.text().startswith("Worked out again") and page.lens.bars.isVisible()
 
 
 def test_live_mode_holds_the_seed_and_builds_no_queue(app, page):
