@@ -23,7 +23,7 @@ class Decoder:
         self._weights = Weights(folder, layout)
         epsilon = read_optional_object(folder / "config.json").get("layer_norm_epsilon")
         built = DecoderGraph(layout, self._weights, epsilon)
-        self._session = built.graph.open(threads)
+        self._session = built.graph.open(threads, packs_in_parallel=layout.is_int8)
         self._rotaries, self._windows = built.rotaries, built.windows
         self._inputs = {each.name for each in self._session.get_inputs()}
         self._binding = self._session.io_binding()

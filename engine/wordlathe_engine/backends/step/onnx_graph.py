@@ -71,7 +71,7 @@ class Graph:
     def reshape(self, x: str, *shape: int) -> str:
         return self.op("Reshape", x, self.constant(np.array(shape, np.int64)))
 
-    def open(self, threads: int) -> Any:
+    def open(self, threads: int, packs_in_parallel: bool = False) -> Any:
         options = SessionOptions()
         options.log_severity_level = 4  # Failures are raised anyway.
         options.intra_op_num_threads = threads
@@ -79,7 +79,8 @@ class Graph:
         options.graph_optimization_level = GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.enable_mem_pattern = False  # It keeps a plan for every shape, and each step has a new one.
         options.add_session_config_entry("session.set_denormal_as_zero", "1")
-        options.add_session_config_entry("session.prepack.enable_parallel", "1")
+        # It is quicker, but holds on to all of the unpacked weights until the end.
+        options.add_session_config_entry("session.prepack.enable_parallel", str(int(packs_in_parallel)))
         options.add_session_config_entry(_FOLDER_SETTING, native_path(self._file.parent))
         opsets = (_field(8, _field(1, domain) + _field(2, n)) for domain, n in (("", 21), (_MICROSOFT, 1)))
         model = _field(1, 10) + b"".join(opsets) + _field(7, _field(2, "decoder") + b"".join(self._fields))
