@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from math import exp
 from typing import NamedTuple
 
 from wordlathe_engine.documents.markup import Syntax
@@ -24,6 +26,9 @@ _USUAL_BIAS = 0.3
 # Below this, attention rests on the end token or is spread thin, and points at nothing.
 _CLEAR_ATTENTION = 0.15
 _ONE_RESULT = {"num_hypotheses": 1, "return_alternatives": False, "min_alternative_expansion_prob": 0.0}
+_ONE_STEP = {"max_length": 1, "min_length": 0, "stop": [], "target_prefix": "", "return_end_token": True}
+_WITH_CANDIDATES = {"return_logits_vocab": True, "use_vmap": False, "replace_unknowns": False}
+_FINISHING = _ONE_RESULT | {"prefix_bias_beta": 0.0}
 # CTranslate2 crashes on a coverage penalty with one beam.
 _ONE_BEAM = {"beam_size": 1, "patience": 1.0, "coverage_penalty": 0.0}
 
@@ -74,10 +79,10 @@ class Assistant:
 
     def complete(self, typed: str, translation: str = "") -> str:
         """The sentence that starts with exactly `typed`."""
-        changes = _ONE_RESULT | {"prefix_bias_beta": 0.0}
-        return next(
-            iter(self._continue(typed, translation, changes) or self._branches(typed, translation)), typed
-        )
+        written = self._masked.hide(typed)[0]
+        endings = [output.text for output in self._run(written.rstrip(), _FINISHING)]
+        found = self._sentences(typed, translation, endings) or self._branches(typed, translation)
+        return next(iter(found), typed)
 
     def rework(self, translation: str) -> str:
         """The model's own sentence, leaning towards the wording of `translation`."""
@@ -128,29 +133,53 @@ class Assistant:
         return [match.span() for match in re.finditer(wanted, self._sentence)][nth : nth + 1]
 
     def _branches(self, typed: str, translation: str) -> list[str]:
-        threshold = self._options.get("min_alternative_expansion_prob", 0.0)
-        changes = _ONE_BEAM | {"return_alternatives": True, "num_hypotheses": _ALTERNATIVES}
-        return self._continue(
-            typed, translation, UNSAMPLED | changes | {"min_alternative_expansion_prob": threshold}
-        )
+        """The likeliest next tokens, each forced and finished.
 
-    def _continue(self, typed: str, translation: str, changes: Values) -> list[str]:
+        CTranslate2's own `return_alternatives` reads T5's prefix at wrong positions.
+        """
+        decoder, written = self._decoder, self._masked.hide(typed)[0]
+        prompt, target = decoder.prompt(self._masked.text, written.rstrip()), decoder.loaded.text.target
+        (step,) = self._run(
+            written.rstrip(), _ONE_RESULT | UNSAMPLED | _ONE_BEAM | _ONE_STEP | _WITH_CANDIDATES
+        )
+        if not step.candidates:
+            return []
+        likely, least = step.candidates[0], self._options.get("min_alternative_expansion_prob", 0.0)
+        before = prompt.target_start[len(decoder.direction.target_start) :]
+        pieces = {
+            token: target.decode([*before, token])[len(target.decode(before)) :]
+            for token, logit in zip(likely.ids, likely.logits, strict=True)
+            if exp(logit - likely.log_total) >= least and token not in decoder.loaded.text.end_ids
+        }
+        tokens = [token for token, piece in pieces.items() if _may_follow(written, piece)][:_ALTERNATIVES]
+        prompts = [replace(prompt, target_start=[*prompt.target_start, token]) for token in tokens]
+        results = finish(decoder.run(self._runner, prompts, _FINISHING))
+        spelled = (
+            target.decode([*before, token, *outputs[0].new_ids])
+            for token, outputs in zip(tokens, results, strict=True)
+        )
+        return self._sentences(typed, translation, [text[len(target.decode(before)) :] for text in spelled])
+
+    def _sentences(self, typed: str, translation: str, endings: list[str]) -> list[str]:
         masked = self._masked
         written, inners = masked.hide(typed)
         inners = masked.hide(translation)[1] | inners
-        start = written.rstrip()
-        # After a space, a token that would lengthen the last word is not what the user asked for.
-        endings = [
-            output.text
-            for output in self._run(start, changes)
-            if start == written or not is_word_letter(output.text[:1])
+        whole = [written.rstrip() + ending for ending in endings if _may_follow(written, ending)]
+        texts = [masked.restore(text, inners) for text in [*filter(masked.is_intact, whole)] or whole]
+        # The model was shown the user's line breaks as spaces.
+        return [
+            typed + text[len(typed) :] if text.startswith(typed.replace("\n", " ")) else text
+            for text in texts
         ]
-        whole = [start + ending for ending in endings]
-        return [masked.restore(text, inners) for text in [*filter(masked.is_intact, whole)] or whole]
 
     def _run(self, written: str, changes: Values) -> list[Output]:
         prompt = self._decoder.prompt(self._masked.text, written)
         return finish(self._decoder.run(self._runner, [prompt], changes))[0]
+
+
+def _may_follow(written: str, ending: str) -> bool:
+    """After a space, a token that would lengthen the last word is not what the user asked for."""
+    return written == written.rstrip() or not is_word_letter(ending[:1])
 
 
 def _with_offsets(tokenizer: Tokenizer, ids: Sequence[int]) -> tuple[str, list[int]]:

@@ -99,8 +99,8 @@ class Decoder:
             if not self._has_own_limit:  # A loop would hold up its whole batch for hundreds of steps.
                 ample = 3 * len(batch[-1].prompt.ids) + 16 + len(values["target_prefix"])
                 most = max(batch[0].request.min_length, min(most, ample))
-            # Reporting each token would keep a core busy, and only whole sentences are shown.
-            decoding = replace(batch[0].request.decoding, is_streamed=False)
+            # Reporting each token would keep a core busy, so it is done only to learn the candidates.
+            decoding = replace(batch[0].request.decoding, is_streamed=values["return_logits_vocab"])
             limited = {**batch[0].values, "max_length": most}
             items = [
                 replace(

@@ -14,7 +14,7 @@ from wordlathe_engine import Engine, finish
 from wordlathe_engine.documents.languages import language_data
 from wordlathe_engine.models.catalogue import catalogue
 from wordlathe_engine.progress import Cancel
-from wordlathe_engine.runner.runner import Runner
+from wordlathe_engine.translation import decoding
 from wordlathe_engine.translation.conventions import PairUnavailable, choose_direction, read_convention
 from wordlathe_engine.translation.translate import translate
 
@@ -61,21 +61,22 @@ def write_model(folder, tokens, adds_end=False):
 
 @pytest.fixture
 def sent(monkeypatch):
-    """Translates "the cat", and gives the source and the forced start that reached CTranslate2."""
-    calls, run = [], Runner.run
-    monkeypatch.setattr(Runner, "run", lambda self, call: calls.append(call) or run(self, call))
+    """Translates "the cat", and gives the source and the forced start that reached the model."""
+    items, run = [], decoding.run_batch
+    monkeypatch.setattr(
+        decoding, "run_batch", lambda loaded, batch, *rest: items.extend(batch) or run(loaded, batch, *rest)
+    )
     with Engine() as engine:
 
         def send(path, source, target):
             loaded = finish(engine.load(str(path), FLOAT32))
             direction = choose_direction(loaded, read_convention(loaded), source, target)
             list(translate(*engine.ready(), ["the cat"], "text", direction, {"max_length": 2}, Cancel()))
-            assert calls[-1].hidden == len(calls[-1].target_prefix)
             return tuple(
                 " ".join(side.pieces[token] for token in ids)
                 for side, ids in (
-                    (loaded.text.source, calls[-1].rows[0]),
-                    (loaded.text.target, calls[-1].target_prefix),
+                    (loaded.text.source, items[-1].prompt.ids),
+                    (loaded.text.target, items[-1].prompt.target_start),
                 )
             )
 
@@ -114,11 +115,12 @@ def test_marian_with_one_pair_and_with_several(tmp_path, sent):
 
 
 def test_madlad_needs_only_the_target(tmp_path, sent):
-    tokens = ["<2de>", "<2fr>"]
+    tokens = ["<2de>", "<2no>", "<2zh>", "<2zh_Hant>"]
     folder = hugging_face_model(
         tmp_path / "a", tokens, {"spiece.model": train("the cat", tokens)}, additional_special_tokens=tokens
     )
     assert sent(folder, "", "de") == ("<2de> ▁the ▁cat </s>", "")
+    assert [sent(folder, "", code)[0].split()[0] for code in ("nb", "zh-Hans", "zh-TW")] == tokens[1:]
 
 
 def test_an_argos_package_states_its_pair_and_prefix(tmp_path, sent):

@@ -153,3 +153,13 @@ def test_the_glossary_steers_only_where_it_must(t5):
     steered, left = (each for batch in batches for each in batch.translations.values())
     assert steered.text.startswith("Der Baustein muss") and steered.method == "steered"
     assert (left.text, left.method) == (run(t5, sentences[1:])[0].text, "whole") and "Häuser" in left.text
+
+
+def test_an_alternative_is_what_finishing_from_its_word_gives(t5):
+    sentence = "When the long meeting was over, the tired workers finally went home to their families."
+    helper, text = assistant(t5, sentence), run(t5, [sentence])[0].text.replace(", ", ",\n")
+    for at in (0, text.rindex(" ", 0, len(text) - 25) + 1):
+        found = helper.alternatives(text, at)
+        assert len(found) > 2
+        for each in found:
+            assert helper.complete(text[:at] + each.continuation.split()[0]) == each.sentence
