@@ -351,7 +351,7 @@ def test_search_rename_delete_and_undo_in_the_sidebar(app, page):
     app.settle()
     assert shown(page)[0] == "Tell me about the Danube."
 
-    sidebar.list.actions()[0].trigger()
+    next(action for action in sidebar.list.actions() if "Rename" in action.text()).trigger()
     app.answer("Rivers")
     app.until(lambda: sidebar.listings[0].title == "Rivers")
     sidebar.list.actions()[-1].trigger()
