@@ -76,11 +76,17 @@ class Completion:
         choices = [self._choices[index].whole(run.outputs[0]) for index, run in sorted(self.runs.items())]
         return self._heading | {"choices": choices, "usage": self.usage()} | self._notices()
 
-    def usage(self) -> dict[str, int]:
+    def usage(self) -> Json:
         """A prompt counts once, however many choices it has."""
-        read = sum(len(run.prompt_ids) for index, run in self.runs.items() if index % self._body.n == 0)
+        firsts = [run for index, run in self.runs.items() if index % self._body.n == 0]
+        read = sum(len(run.prompt_ids) for run in firsts)
         written = sum(len(run.outputs[0].new_ids) for run in self.runs.values())
-        return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+        return {
+            "prompt_tokens": read,
+            "completion_tokens": written,
+            "total_tokens": read + written,
+            "prompt_tokens_details": {"cached_tokens": sum(run.reused_tokens for run in firsts)},
+        }
 
     def _notices(self) -> Json:
         return {"notices": list(self._noticed)} if self._noticed else {}

@@ -108,7 +108,7 @@ def _check(request: Request, static_prompt: str) -> None:
 def _chat_prompt(
     loaded: LoadedModel, request: Request, messages: Sequence[Message], values: Values, besides: int
 ) -> Prompt:
-    from wordlathe_engine.text.call_grammar import call_grammar
+    from wordlathe_engine.tasks.call_grammar import call_grammar
     from wordlathe_engine.text.chat_fit import fit_chat
     from wordlathe_engine.text.chat_template import ChatTemplate
 

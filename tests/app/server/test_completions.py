@@ -44,7 +44,8 @@ def test_a_chat_is_the_engines_whole_and_streamed(server, smol):
     assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == choice.message.content
     assert (chunks[0].choices[0].delta.role, len({chunk.id for chunk in chunks})) == ("assistant", 1)
     assert [chunk.choices[0].finish_reason for chunk in chunks] == [None] * (len(chunks) - 1) + ["stop"]
-    assert (counted.choices, counted.usage) == ([], whole.usage)
+    assert (counted.choices, counted.usage.total_tokens) == ([], whole.usage.total_tokens)
+    assert 0 < counted.usage.prompt_tokens_details.cached_tokens <= whole.usage.prompt_tokens
 
 
 def test_content_parts_and_instructions_all_reach_the_model(server):

@@ -7,6 +7,7 @@ import pytest
 from engine.models import tiny_models
 from wordlathe_engine import Engine, Request, finish
 from wordlathe_engine.text.moses_tokenizer import MosesBpeTokenizer
+from wordlathe_engine.text.stream import StreamDecoder
 
 PIECES = ["<unk>", "<s>", "</s>", "lo", "lo@@", "w@@", "er", "&quot;", ",", ".", "I", "&apos;@@", "m"]
 MERGES = ["l o", "& q", "&q u", "&qu o", "&quo t", "& a", "&a p", "&ap o", "&apo s", "&apos ;"]
@@ -27,6 +28,11 @@ def test_words_are_normalised_split_and_joined_again(tokenizer):
     assert " ".join(PIECES[token] for token in ids) == "I &apos;@@ m &quot; lo@@ w@@ er &quot; lo ."
     assert tokenizer.decode(ids) == 'I\'m "lower" lo.'
     assert tokenizer.unknown_id in tokenizer.encode("猫")
+
+
+def test_streamed_text_equals_the_whole(tokenizer):
+    ids, stream = tokenizer.encode('I\'m "lower" lo, "lo" I.'), StreamDecoder(tokenizer)
+    assert "".join(map(stream.push, ids)) + stream.flush() == tokenizer.decode(ids)
 
 
 def test_such_a_package_installs_and_runs(library, tmp_path):

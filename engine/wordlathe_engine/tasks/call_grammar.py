@@ -2,14 +2,16 @@
 
 import json
 import re
-from typing import Any
 
+from wordlathe_engine.sampling.formats import BadFormat, schema_grammar
 from wordlathe_engine.text.reasoning import CLOSE, OPEN, Thinking
 from wordlathe_engine.text.tokenizer import Tokenizer
 from wordlathe_engine.text.tools import CallSyntax, Tool, Toolset
 
 _ANY = "/(?s:.*)/"
 _TAG = re.compile(r"(<[^<>]+>|\[\w+\])")
+_ONLY_DESCRIBE = {"type", "properties", "required", "title", "description", "$schema"}
+_LENIENT = {"lenient": True, "whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 
 
 def call_grammar(
@@ -39,7 +41,7 @@ def call_grammar(
         f"calls: {spell(syntax.opening.removeprefix(tag))} call {more} {spell(syntax.closing)}",
         "call: " + " | ".join(f"call_{number}" for number, _ in enumerate(toolset.allowed)),
         *(
-            f"call_{number}: {spell(tool.name + syntax.middle)} {_json(_arguments(tool), tool.strict)}"
+            f"call_{number}: {spell(tool.name + syntax.middle)} {_arguments(tool)}"
             for number, tool in enumerate(toolset.allowed)
         ),
         r"SPACE: /[ \n]{1,4}/",
@@ -48,7 +50,7 @@ def call_grammar(
     if toolset.required:
         rules.append(f"answer: {spell(tag)} calls")
     elif answer_schema:
-        rules.append(f"answer: {spell(tag)} calls | {_json(json.loads(answer_schema), strict=True)}")
+        rules.append(f"answer: {spell(tag)} calls | {_json(answer_schema)}")
     elif tag:
         rules += ["answer: FREE | lead calls", through("lead", ["FREE"], tag)]
     else:
@@ -62,13 +64,17 @@ def call_grammar(
     return "\n".join(["start: (thoughts SPACE?)? answer", thoughts, *rules])
 
 
-def _arguments(tool: Tool) -> dict[str, Any]:
-    """An object, with no keys but the listed ones unless the schema says so: small models invent them."""
-    is_composed = any(key in tool.parameters for key in ("$ref", "allOf", "anyOf", "oneOf"))
-    return ({} if is_composed else {"additionalProperties": False}) | tool.parameters | {"type": "object"}
+def _arguments(tool: Tool) -> str:
+    has_none = not tool.parameters.get("properties") and tool.parameters.keys() <= _ONLY_DESCRIBE
+    schema = tool.parameters | {"type": "object"} | ({"additionalProperties": False} if has_none else {})
+    try:
+        return _json(json.dumps(schema))
+    except BadFormat as error:
+        if tool.strict:
+            raise BadFormat(f"The tool {tool.name}: {error.cause}", error.next_step) from None
+        return "%json " + json.dumps(schema | {"x-guidance": _LENIENT})
 
 
-def _json(schema: dict[str, Any], strict: bool) -> str:
-    # Free white space lets a model write blank lines for ever.
-    style = {"whitespace_flexible": False, "item_separator": ", ?", "key_separator": ": ?"}
-    return "%json " + json.dumps(schema | {"x-guidance": style | {"lenient": not strict}})
+def _json(schema: str) -> str:
+    """As the json_schema option would hold a result to it."""
+    return "%json " + json.dumps(json.loads(schema_grammar(schema))["grammars"][0]["json_schema"])
