@@ -6,10 +6,11 @@ from typing import Any
 
 from wordlathe_app.cli.output import notify, print_json, print_table, show_progress, write
 from wordlathe_engine.models import hub
-from wordlathe_engine.models.catalogue import catalogue, recommended
+from wordlathe_engine.models.catalogue import catalogue
 from wordlathe_engine.models.library import Library
 from wordlathe_engine.models.model import Precision
 from wordlathe_engine.models.plan import Plan
+from wordlathe_engine.models.recommendation import is_quick, recommended, tokens_per_s
 from wordlathe_engine.models.reference import parse_reference
 from wordlathe_engine.models.sizes import format_bytes
 from wordlathe_engine.runner import tuning
@@ -120,7 +121,8 @@ def _catalogue(library: Library, args: argparse.Namespace) -> None:
         | {
             "memory_bytes": entry.memory_bytes,
             "fits": entry.fits(),
-            "quick": entry.is_quick(),
+            "tokens_per_s": tokens_per_s(entry),
+            "quick": is_quick(entry),
             "recommended": entry.fits() and entry == recommended(entry.purpose),
             "installed": entry.name.lower() in installed,
         }
@@ -135,13 +137,14 @@ def _catalogue(library: Library, args: argparse.Namespace) -> None:
             entry["purpose"],
             format_bytes(entry["download_bytes"]),
             format_bytes(entry["memory_bytes"]),
+            f"~{entry['tokens_per_s']}" if entry["tokens_per_s"] else "-",
             entry["licence"],
             _standing(entry),
             entry["languages"],
         )
         for entry in entries
     )
-    print_table(("MODEL", "FOR", "DOWNLOAD", "MEMORY", "LICENCE", "HERE", "LANGUAGES"), rows)
+    print_table(("MODEL", "FOR", "DOWNLOAD", "MEMORY", "TOKENS/S", "LICENCE", "HERE", "LANGUAGES"), rows)
 
 
 def _standing(entry: dict[str, Any]) -> str:

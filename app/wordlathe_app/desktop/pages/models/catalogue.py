@@ -11,7 +11,8 @@ from wordlathe_app.desktop.model_control import ModelControl
 from wordlathe_app.desktop.pages.models.cards import Card, detail, facts
 from wordlathe_app.desktop.pages.models.transfers import Transfers
 from wordlathe_app.desktop.widgets.basics import STRETCH, M, button, column, label, named
-from wordlathe_engine.models.catalogue import Entry, catalogue, recommended
+from wordlathe_engine.models.catalogue import Entry, catalogue
+from wordlathe_engine.models.recommendation import is_quick, recommended, tokens_per_s
 from wordlathe_engine.models.sizes import format_bytes
 
 
@@ -21,12 +22,13 @@ class EntryCard(Card):
         is_best = entry.fits() and entry == recommended(entry.purpose)
         self.badge.setText("Recommended for this computer" if is_best else "")
         memory = f"about {format_bytes(entry.memory_bytes)} of memory"
+        speed = f" It should write about {rate} tokens a second." if (rate := tokens_per_s(entry)) else ""
         if not entry.fits():
             fit = detail(f"Too large for this computer: it needs {memory}.", "danger")
-        elif entry.is_quick():
-            fit = detail(f"Fits this computer, in {memory}.")
+        elif is_quick(entry):
+            fit = detail(f"Fits this computer, in {memory}.{speed}")
         else:
-            fit = detail(f"Fits this computer, in {memory}, but will be slow without a GPU.", "warning")
+            fit = detail(f"Fits this computer, in {memory}, but is slow without a GPU.{speed}", "warning")
         size = f"{format_bytes(entry.download_bytes)} download"
         self.download = button("Download", lambda: on_download(entry.name), "primary" * is_best, "download")
         self.load = button("Load", lambda: models.load(entry.name))
