@@ -40,7 +40,7 @@ def test_generate_prints_the_reference_run_and_history_replays_it(cli, tmp_path)
     assert run["id"] in cli("history", "list", "rivers").out
     assert row["text"] in cli("history", "show", run["id"]).out
     assert json.loads(cli("history", "replay", run["id"], "--json").out)["outputs"] == run["outputs"]
-    assert "ctranslate2.Generator" in cli("history", "export", run["id"], "--code", "python").out
+    assert SMOL in cli("history", "export", run["id"], "--code", "python").out
     cli("history", "export", run["id"], "-o", exported := tmp_path / "chat.json")
     assert "exists already" in cli("history", "export", run["id"], "-o", exported, status=2).err
     cli("history", "delete", run["id"])

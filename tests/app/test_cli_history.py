@@ -73,7 +73,6 @@ def test_the_same_job_carries_on_until_it_is_finished_or_restarted():
         assert begin("a").earlier is None
 
 
-@pytest.mark.xfail(reason="runs are not yet checked")
 def test_a_run_without_rows_is_refused(cli):
     assert "cannot be read" in cli("import", DATA / "cases" / "run-without-rows.json", status=2).err
     assert "abc123abc123" not in cli("list").out

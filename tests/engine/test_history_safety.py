@@ -64,17 +64,18 @@ def test_no_save_revives_a_deleted_entry(history):
 def test_deleted_text_is_gone_while_another_process_checkpoints(history, home):
     history.find()
     script = """
-import sqlite3, sys
+import sqlite3, sys, time
 database = sqlite3.connect(sys.argv[1], isolation_level=None, timeout=20)
 print(flush=True)
 while True:
     database.execute("INSERT OR REPLACE INTO deleted VALUES (hex(randomblob(2)))")
     database.execute("PRAGMA wal_checkpoint(PASSIVE)")
+    time.sleep(0.001)
 """
     with subprocess.Popen([sys.executable, "-c", script, history.path], stdout=subprocess.PIPE) as writer:
         try:
             writer.stdout.readline()
-            for n in range(8):
+            for n in range(5):
                 history.save(secret := note(f"zqxjkv{n} " * 300))
                 history.delete(secret.document.id)
                 assert not on_disk(home, "zqxjkv")

@@ -51,22 +51,6 @@ class Job:
         self.cancel.set()
 
 
-class Newest:
-    """Of the jobs that it is given, only the last is heard from."""
-
-    def __init__(self) -> None:
-        self._job: Job | None = None
-
-    def hold(self, job: Job) -> None:
-        self.drop()
-        self._job = job
-
-    def drop(self) -> None:
-        if self._job:
-            self._job.drop()
-        self._job = None
-
-
 class Bridge(QObject):
     failed = Signal(object)
     """The error of a job that has no `on_error`."""

@@ -26,7 +26,7 @@ class JobSlot(QObject):
         self._workbench = workbench
         self._held = held = list[Job]()
         # Once its owner is gone, such as a dialog that has closed, the callbacks would meet deleted widgets.
-        self.destroyed.connect(lambda: held and held.pop().drop())
+        self.destroyed.connect(lambda: _drop_all(held))
 
     @property
     def is_running(self) -> bool:
@@ -48,7 +48,7 @@ class JobSlot(QObject):
         on_events: Callable[[list[Any]], object] = ignore,
         on_result: Callable[[Any], object] = ignore,
         on_error: Callable[[WordlatheError], object] | None = None,
-    ) -> None:
+    ) -> Job:
         """Drops the job before it. In the "model" lane, it waits for a model that is on its way."""
 
         def end(tell: Callable[..., object], *outcome: object) -> None:
@@ -68,6 +68,7 @@ class JobSlot(QObject):
         self._held[:] = [job]
         (self._workbench.models.run if lane == "model" else self._workbench.bridge.start)(job)
         self.changed.emit()
+        return job
 
     def stop(self) -> None:
         """End it in good order: what it has yet to say, such as the text so far, still arrives."""
@@ -85,3 +86,8 @@ class JobSlot(QObject):
             if not (let_finish and job.has_started):
                 job.cancel.set()
             self.changed.emit()
+
+
+def _drop_all(jobs: list[Job]) -> None:
+    for job in jobs:
+        job.drop()

@@ -59,7 +59,9 @@ def show_keys(parent: QWidget) -> QDialog:
     groups = list(KEYS.items())
     halves = (groups[:_IN_FIRST_COLUMN], groups[_IN_FIRST_COLUMN:])
     columns = (column(_grid(half), STRETCH) for half in halves)
-    return dialog(parent, "Keyboard shortcuts", row(*columns, spacing=XL + L))
+    window = dialog(parent, "Keyboard shortcuts", row(*columns, spacing=XL + L))
+    window.resize(window.sizeHint())  # Qt would keep it to two thirds of the screen, and cut the lines.
+    return window
 
 
 def _grid(groups: list[tuple[str, dict[str, str]]]) -> QGridLayout:

@@ -86,7 +86,7 @@ class ModelControl(QObject):
         def task(cancel: Cancel) -> Work[LoadedModel]:
             if cancel.wait(delay_s):
                 raise Cancelled
-            return self._alone(lambda: self.engine.load(name, settings, cancel=cancel, fetch=False), cancel)
+            return self.alone(lambda: self.engine.load(name, settings, cancel=cancel, fetch=False), cancel)
 
         self._supersede(spare_awaited=True)
         self.wanted, self.is_choosing = name, False
@@ -113,7 +113,7 @@ class ModelControl(QObject):
             self._begin(
                 Job(
                     "model",
-                    lambda cancel: self._alone(
+                    lambda cancel: self.alone(
                         lambda: self.engine.load(model.name, settings, cancel=cancel, fetch=False), cancel
                     ),
                     report,
@@ -147,7 +147,7 @@ class ModelControl(QObject):
         self._supersede()
         self._bridge.cancel_lane("model")
         self._bridge.start(
-            Job("model", lambda cancel: self._alone(self.engine.close, cancel), on_result=done, on_error=done)
+            Job("model", lambda cancel: self.alone(self.engine.close, cancel), on_result=done, on_error=done)
         )
 
     def run(self, job: Job) -> Job:
@@ -180,7 +180,7 @@ class ModelControl(QObject):
         self.loaded = self._own or self.engine.loaded
         self.changed.emit()
 
-    def _alone(self, task: Callable[[], Any], cancel: Cancel) -> Generator[Any, None, Any]:
+    def alone(self, task: Callable[[], Any], cancel: Cancel) -> Generator[Any, None, Any]:
         """For a task that may change the model. It waits for the server's requests, and cancels none."""
 
         def work() -> Generator[Any, None, Any]:
@@ -198,7 +198,7 @@ class ModelControl(QObject):
 
     def _on_own_model(self, task: Callable[[], Any], cancel: Cancel) -> Generator[Any, None, Any]:
         if (own := self._own) is None:
-            return self._alone(task, cancel)
+            return self.alone(task, cancel)
         return self.scheduler.run(
             task, owner=self, cancel=cancel, model=own.model.name, settings=own.settings
         )

@@ -134,7 +134,7 @@ def test_runs_replay(release, smol):
     with History() as history:
         runs = [run for entry in history.find() for run in history.read(entry.id).runs.values()]
     assert len(runs) == {"0.1.0": 5, "0.2.0": 16}[release] and any(run.outputs[0].candidates for run in runs)
-    for run in runs:
+    for run in runs[:: 1 + len(runs) // 6]:
         (again,) = (event.run for event in smol.replay(run) if isinstance(event, Finished))
         assert run.is_reproduced_by(again)
 

@@ -61,7 +61,9 @@ def test_every_option_has_a_control_that_sets_marks_and_resets_it(open_window):
     for name, option in OPTIONS.items():
         row = app.window.panel.reveal(name)
         widget = row.control.widgets[0]
-        if isinstance(widget, QAbstractSpinBox):
+        if name == "json_schema":  # Its editor has tests of its own.
+            state.set({name: "{}"})
+        elif isinstance(widget, QAbstractSpinBox):
             widget.stepUp() if widget.value() < widget.maximum() else widget.stepDown()
         elif isinstance(widget, QAbstractButton):
             widget.click()

@@ -57,7 +57,7 @@ class FolderSection(QWidget):
         workbench, models, preferences = self._workbench, self._models, self._workbench.preferences
         in_use = models.upcoming
 
-        def task(cancel: Cancel) -> Work[None]:
+        def work(cancel: Cancel) -> Work[None]:
             models.engine.close()  # Windows cannot move a file that is open.
             return relocate(models.engine.library, folder, move, cancel)
 
@@ -74,14 +74,14 @@ class FolderSection(QWidget):
                 models.switch(in_use)
 
         self.banner.show_progress("", Progress("Waiting for the model"), self._job.stop)
-        self._job.start(
-            "model",
-            task,
+        moving = self._job.start(
+            "library",
+            lambda cancel: models.alone(lambda: work(cancel), cancel),
             on_events=lambda reports: self.banner.show_progress("", reports[-1], self._job.stop),
             on_result=lambda _: self.banner.hide(),
         )
         # A job of its own, since it must follow even if the dialog has closed.
-        self._workbench.bridge.start(Job("model", bool, on_result=carry_on, on_error=carry_on))
+        workbench.bridge.start(Job("library", lambda _: moving.ended.wait(), on_result=carry_on))
 
     def _size(self) -> str:
         return format_bytes(sum(model.disk_bytes for model in self._models.installed))

@@ -16,17 +16,24 @@ from PySide6.QtWidgets import (
 )
 
 from wordlathe_app.desktop.theme import scaled
+from wordlathe_app.desktop.widgets.basics import ElidedLabel, button
+from wordlathe_app.desktop.widgets.schema_editor import edit_schema, summarise
+from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.options import Option
 from wordlathe_engine.options.option import escape, unescape
 
 OnChange = Callable[[Any], object]
 _FIELD_WIDTH = 76
+_MOST_LINES = 6
+_HINTS = {"regex": "Such as [0-9]{4}-[0-9]{2}", "choices": "One a line", "logit_bias": "One a line: tea=2.5"}
 
 
 class Control:
     beside: QWidget | None = None
     below: QWidget | None = None
     """Where its widgets go, relative to the option's label."""
+    caption: QWidget | None = None
+    """Goes below too, and takes no input."""
 
     @property
     def widgets(self) -> list[QWidget]:
@@ -36,9 +43,13 @@ class Control:
         raise NotImplementedError
 
 
-def control_for(option: Option, on_change: OnChange) -> Control:
+def control_for(option: Option, workbench: Workbench, on_change: OnChange) -> Control:
     kinds = {"int": _Number, "float": _Number, "bool": _Switch, "choice": _Choice, "ints": _Numbers}
-    control: Control = kinds.get(option.type, _Text)(option, on_change)
+    control: Control
+    if option.name == "json_schema":
+        control = _Schema(workbench, on_change)
+    else:
+        control = kinds.get(option.type, _Text)(option, on_change)
     for widget in control.widgets:
         widget.setAccessibleName(option.label)
         widget.setAccessibleDescription(option.help)
@@ -79,10 +90,10 @@ class NumberField(_ScrollsPast, QDoubleSpinBox):
         locale.setNumberOptions(QLocale.NumberOption.OmitGroupSeparator)
         return locale.toString(float(value), "g", 12)
 
-    def validate(self, text: str, position: int) -> object:
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
         if self._highest and self._highest.startswith(text) and text:
-            is_whole = text == self._highest
-            return QValidator.State.Acceptable if is_whole else QValidator.State.Intermediate
+            states = QValidator.State
+            return states.Acceptable if text == self._highest else states.Intermediate, text, position
         return super().validate(text, position)
 
     def valueFromText(self, text: str) -> float:
@@ -146,15 +157,32 @@ class _Numbers(Control):
 class _Text(Control):
     def __init__(self, option: Option, on_change: OnChange) -> None:
         self._is_list = option.type == "texts"
-        hint = r"One a line; \n is a line break" if self._is_list else ""
+        hint = _HINTS.get(option.name, r"One a line; \n is a line break" if self._is_list else "")
+        self._least_lines = 1 if option.name == "regex" else 2
         self.below = self._field = QPlainTextEdit(placeholderText=hint, tabChangesFocus=True)
         self._field.textChanged.connect(lambda: on_change(self._value()))
 
     def show(self, value: Any) -> None:
-        self._field.setFixedHeight(self._field.fontMetrics().lineSpacing() * 2 + 22)
         if value != self._value():
             self._field.setPlainText("\n".join(map(escape, value)) if self._is_list else value)
+        lines = min(max(self._least_lines, self._field.blockCount()), _MOST_LINES)
+        self._field.setFixedHeight(self._field.fontMetrics().lineSpacing() * lines + 22)
 
     def _value(self) -> str | list[str]:
         lines = self._field.document().toRawText().split("\u2029")
         return [unescape(line) for line in lines if line] if self._is_list else "\n".join(lines)
+
+
+class _Schema(Control):
+    """A schema needs more room than the panel has, so it is edited in a dialog."""
+
+    def __init__(self, workbench: Workbench, on_change: OnChange) -> None:
+        self._text = ""
+        self.beside = edit = button("Edit…", lambda: edit_schema(edit, workbench, self._text, on_change))
+        self.caption = self._summary = ElidedLabel(role="small")
+
+    def show(self, value: Any) -> None:
+        if value != self._text:
+            self._text = value
+            self._summary.setText(summarise(value))
+        self._summary.setVisible(bool(value))

@@ -6,7 +6,6 @@ from typing import Any
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Signal
 from PySide6.QtWidgets import QWidget
 
-from wordlathe_app.desktop.option_state import OptionState
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
     XS,
@@ -20,6 +19,7 @@ from wordlathe_app.desktop.widgets.basics import (
     row,
 )
 from wordlathe_app.desktop.widgets.option_controls import control_for
+from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.options import Finding, Option
 
@@ -28,12 +28,12 @@ class OptionRow(QWidget):
     noticed = Signal(object)
     """The pointer or the focus has come to this option."""
 
-    def __init__(self, option: Option, state: OptionState) -> None:
+    def __init__(self, option: Option, workbench: Workbench) -> None:
         super().__init__()
         self.option = option
-        self._state = state
+        self._state = state = workbench.options
         self.finding: Finding | None = None
-        self.control = control_for(option, self._change)
+        self.control = control_for(option, workbench, self._change)
         self.name = ElidedLabel(option.label)
         self.reset = icon_button("reset", f"Reset {option.label}", lambda: state.reset(option.name))
         self.note = label(role="small", wrap=True)
@@ -46,7 +46,7 @@ class OptionRow(QWidget):
             )
         if self.control.beside:
             top.addWidget(self.control.beside)
-        below = [self.control.below] if self.control.below else []
+        below = filter(None, (self.control.below, self.control.caption))
         self.setLayout(column(top, *below, self.note, row(self.mend, STRETCH), spacing=2))
         for widget in (self, *self.control.widgets):
             widget.installEventFilter(self)

@@ -5,7 +5,6 @@ from itertools import groupby
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from wordlathe_app.desktop.option_state import OptionState
 from wordlathe_app.desktop.theme import scaled, set_icon, theme
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
@@ -33,12 +32,12 @@ class OptionGroup(QWidget):
 
     noticed = Signal(object)
 
-    def __init__(self, title: str, options: list[Option], state: OptionState) -> None:
+    def __init__(self, title: str, options: list[Option], workbench: Workbench) -> None:
         super().__init__()
         self.title = title
         self.options = options
         self.rows: dict[str, OptionRow] = {}
-        self._state = state
+        self._workbench = workbench
         self._matching: set[str] | None = None
         self.header = button(title, role="group")
         self.header.setCheckable(True)
@@ -59,10 +58,11 @@ class OptionGroup(QWidget):
         return self._matching != set()
 
     def refresh(self) -> None:
-        review, is_open = self._state.review, self.header.isChecked() or bool(self._matching)
+        review, is_open = self._workbench.options.review, self.header.isChecked() or bool(self._matching)
         changed = sum(review.is_changed(option.name) for option in self.options)
         has_conflict = any(option.name in review.conflicts for option in self.options)
-        self.header.setText(f" {self.title}" + (f"  ·  {changed} changed" if changed else ""))
+        self.header.setText(f" {self.title}" + (f"  • {changed}" if changed else ""))
+        self.header.setToolTip(f"{changed} changed" if changed else "")
         set_icon(self.header, *(("warning", "danger") if has_conflict else ("down" if is_open else "right",)))
         if is_open and not self.rows:
             self._build()
@@ -77,7 +77,7 @@ class OptionGroup(QWidget):
 
     def _build(self) -> None:
         for option in self.options:
-            row = self.rows[option.name] = OptionRow(option, self._state)
+            row = self.rows[option.name] = OptionRow(option, self._workbench)
             row.noticed.connect(self.noticed)
             self._list.addWidget(row)
 
@@ -94,7 +94,7 @@ class OptionsPanel(QFrame):
         self._no_match = label("No option matches.", "muted")
         self._no_match.hide()
         self.groups = [
-            OptionGroup(title, list(options), workbench.options)
+            OptionGroup(title, list(options), workbench)
             for title, options in groupby(OPTIONS.values(), key=lambda option: option.group)
         ]
         self._area = scrolling(
