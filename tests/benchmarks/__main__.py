@@ -5,7 +5,18 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).parent
-TAKE_ARGUMENTS = ("peers", "chat", "tuning", "window", "commands", "pages")
+TAKE_ARGUMENTS = (
+    "peers",
+    "drafting",
+    "memory",
+    "cases",
+    "server",
+    "chat",
+    "tuning",
+    "window",
+    "commands",
+    "pages",
+)
 TAKE_NONE = ("translation", "phrases")
 
 failed = []

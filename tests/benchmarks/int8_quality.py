@@ -16,6 +16,7 @@ from engine.convert.running import converted, load, vocabulary
 from wordlathe_engine.backends.int8_check import compare
 
 STEPS = 32
+METHODS = {"stock": "ctranslate2", "conditioned": "ctranslate2", "step": "step"}
 
 
 def decoding_speeds(folders):
@@ -36,6 +37,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=["HuggingFaceTB/SmolLM2-360M-Instruct"])
     parser.add_argument("--words", type=int, help="use only the start of the text")
+    parser.add_argument("--methods", type=lambda text: text.split(","), default=list(METHODS))
     parser.add_argument("--speed", action="store_true", help="time a decoder model instead")
     arguments = parser.parse_args()
     text = " ".join(PROSE.read_text(encoding="utf-8").split(" ")[: arguments.words])
@@ -47,8 +49,9 @@ def main():
                 stock, ours = decoding_speeds([exact, conditioned])
                 print(f"{name}: stock {stock:.1f}, conditioned {ours:.1f} tokens/s ({ours / stock:.2f}x)")
                 continue
-            for method, folder in (("stock", exact), ("conditioned", conditioned)):
-                quality = compare(folder, exact, text, report=lambda progress: None, window=512)
+            for method in arguments.methods:
+                folder, backend = exact if method == "stock" else conditioned, METHODS[method]
+                quality = compare(folder, exact, text, backend, report=lambda progress: None, window=512)
                 print(
                     f"{name}, {method}: {quality.tokens} tokens, mean KL {quality.mean_kl:.4f}, "
                     f"same top token {quality.top_token_agreement:.1%}, perplexity "

@@ -4,10 +4,25 @@ import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
 
-from side_by_side import Peer, loaded_engine, plain_peer, prose_of, report, run_parts, stock_folder, timed
+from side_by_side import (
+    Peer,
+    loaded_engine,
+    plain_peer,
+    prose_of,
+    rate,
+    report,
+    run_parts,
+    stock_folder,
+    timed,
+)
 
 from wordlathe_engine import Request, finish
+from wordlathe_engine.comparison.axes import Axis
+from wordlathe_engine.comparison.cases import Case
+from wordlathe_engine.comparison.running import run_sweep
+from wordlathe_engine.comparison.sweep import Sweep
 from wordlathe_engine.inspection.scoring import Scoring, score_text
+from wordlathe_engine.progress import Cancel
 
 SAMPLING = {"sampling_topk": 40, "sampling_temperature": 0.7, "sampling_topp": 0.95}
 PLAIN_SCRIPT = f"""
@@ -26,7 +41,7 @@ os._exit(0)  # After a callback, the interpreter sometimes aborts at exit.
 def contenders(arguments):
     with ExitStack() as stack:
         engine = stack.enter_context(loaded_engine(arguments))
-        others = {"plain": stack.enter_context(plain_peer(engine))}
+        others = {} if arguments.no_plain else {"plain": stack.enter_context(plain_peer(engine))}
         if arguments.gguf:
             others["llama.cpp"] = stack.enter_context(
                 Peer(arguments.llama_python, "llama_peer.py", arguments.gguf)
@@ -37,14 +52,13 @@ def contenders(arguments):
         yield engine, others
 
 
-def rate(times):
-    return (len(times) - 1) / (times[-1] - times[0])
-
-
 def stream(arguments):
     with contenders(arguments) as (engine, others):
         for length in (32, 1024):
-            prompt, options = prose_of(engine, length), {"max_length": 48, "min_length": 48}
+            prompt, options = (
+                prose_of(engine, length),
+                {"max_length": 48, "min_length": 48, "drafting": False},
+            )
             measures = {"Wordlathe": lambda _: engine.run(Request(prompt, options)).timings.tokens_per_s}
             for name, peer in others.items():
                 measures[name] = lambda _, peer=peer: rate(
@@ -70,12 +84,39 @@ def reading(arguments):
 
 def scoring(arguments):
     with contenders(arguments) as (engine, others):
-        for length in (410, 4096):
+        for length in (410, 2048):
             text, how = prose_of(engine, length), Scoring(window=512, stride=512, explain=False)
             measures = {"Wordlathe": lambda _: timed(lambda: finish(score_text(*engine.ready(), text, how)))}
             for name, peer in others.items():
                 measures[name] = lambda _, peer=peer: peer("score", text=text, window=512)
             report(f"scoring {length:,} tokens in 512-token windows", arguments.rounds, measures)
+
+
+def temperatures(arguments):
+    with contenders(arguments) as (engine, others):
+        values, lengths = [0.2 * step for step in range(1, 9)], {"max_length": 64, "min_length": 64}
+
+        def ours(number):
+            cases, axes = [Case(prose_of(engine, 1024, number))], [Axis("sampling_temperature", values)]
+            return timed(
+                lambda: list(
+                    run_sweep(engine, Sweep(engine.loaded.model.name, cases, axes, lengths), Cancel())
+                )
+            )
+
+        def plain(number):
+            options = SAMPLING | {"prompt": prose_of(engine, 1024, number), "tokens": 64}
+            return sum(
+                others["plain"]("generate", **options | {"sampling_temperature": each})[-1] for each in values
+            )
+
+        def llama(number):
+            return others["llama.cpp"](
+                "sweep", prompt=prose_of(engine, 1024, number), tokens=64, temperatures=values
+            )
+
+        measures = {"Wordlathe": ours} | {name: {"plain": plain, "llama.cpp": llama}[name] for name in others}
+        report("8 temperatures of 64 tokens on a 1,024-token prompt", arguments.rounds, measures)
 
 
 def command(arguments):
@@ -103,4 +144,4 @@ def command(arguments):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, stream, reading, scoring, command)
+    run_parts(__doc__, stream, reading, scoring, temperatures, command)

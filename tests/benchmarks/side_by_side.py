@@ -31,6 +31,9 @@ def parse_arguments(description, parts):
     parser.add_argument("--model", default=SMOL_360)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--llama-python", help="a Python that has llama-cpp-python, built on this machine")
+    parser.add_argument(
+        "--no-plain", action="store_true", help="leave out plain CTranslate2, where others remain"
+    )
     parser.add_argument("--gguf", help="the same model as a Q8_0 GGUF file")
     return parser.parse_args()
 
@@ -99,6 +102,10 @@ def timed(action):
     started = time.perf_counter()
     action()
     return time.perf_counter() - started
+
+
+def rate(times):
+    return (len(times) - 1) / (times[-1] - times[0])
 
 
 def resident_mb(pid):

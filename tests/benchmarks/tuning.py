@@ -44,10 +44,6 @@ def compare(arguments, title, length, temperatures, samples):
         report(f"{title} on a {length:,}-token prompt", arguments.rounds, {"Wordlathe": ours, "plain": loop})
 
 
-def temperatures(arguments):
-    compare(arguments, "8 temperatures", 1024, [0.2 * step for step in range(1, 9)], 1)
-
-
 def samples(arguments):
     compare(arguments, "8 samples", 1024, [0.7], 8)
 
@@ -74,4 +70,4 @@ def rerun(arguments):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, temperatures, samples, short_samples, rerun)
+    run_parts(__doc__, samples, short_samples, rerun)

@@ -5,14 +5,18 @@ A guess is kept only if it is the token that is drawn anyway, so drafting change
 
 import numpy as np
 
-_LONGEST_MATCH = 12
 # By the length of the match. Each drafted token makes a step about a sixth dearer.
-_DRAFT_LENGTHS = (0, 0, 1, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7)
+_DRAFT_LENGTHS = (0, 1, 1, 2, 3, 3, 4, 4, 5, 5, 5, 5, 7, 7, 7, 7, 7, 7, 7, 7, 11)
+_LONGEST_MATCH = len(_DRAFT_LENGTHS) - 1
+# After a corrected word, a copy usually resumes within a few tokens of where it broke off.
+_NEAR, _RESUMING_COUNTS_AS = 8, 5
 
 
 class Drafter:
     def __init__(self) -> None:
-        self._misses = 0
+        self._has_missed = False
+        self._drafted = self._copied = (0, 0)
+        """Where the last draft began, and where the last copy ended: in its source, and in the sequence."""
 
     def draft(self, sequence: np.ndarray) -> list[int]:
         ends, matched = np.arange(1, len(sequence)), 0
@@ -21,10 +25,19 @@ class Drafter:
             if not len(longer):
                 break
             ends, matched = longer, matched + 1
-        # After misses it takes a longer match to be believed.
-        length = _DRAFT_LENGTHS[matched if matched == _LONGEST_MATCH else max(0, matched - self._misses)]
-        draft: list[int] = sequence[ends[-1] : ends[-1] + length].tolist() if length else []
+        if not matched:
+            return []
+        source, position = self._copied
+        near = ends[(ends >= source) & (ends < source + _NEAR)]
+        if len(near) and source and len(sequence) - position < _NEAR:
+            start, matched = int(near[0]), min(_LONGEST_MATCH, matched + _RESUMING_COUNTS_AS)
+        else:
+            start, matched = int(ends[-1]), matched - self._has_missed
+        self._drafted = start, len(sequence)
+        draft: list[int] = sequence[start : start + _DRAFT_LENGTHS[matched]].tolist()
         return draft
 
     def note(self, accepted: int) -> None:
-        self._misses = 0 if accepted else min(self._misses + 1, 2)
+        self._has_missed = not accepted
+        if accepted:
+            self._copied = self._drafted[0] + accepted, self._drafted[1] + accepted

@@ -63,7 +63,10 @@ def arrange(
         "collect": collected.ravel(),
         "collect_wanted": collected[kept].ravel(),
         "wanted": kept,
-        "positions": positions,
+        # Each head's row in the rotary tables. Values are not turned.
+        "turns": np.outer(
+            np.arange(1, first + 1), np.arange(heads + 2 * key_heads) < heads + key_heads
+        ).reshape(-1, 1),
     }
     earliest = min(each.start for each in extensions)
     for window in windows:

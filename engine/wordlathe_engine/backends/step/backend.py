@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from wordlathe_engine.backends.interface import Backend, Call, Done, Load, NativeModel
-from wordlathe_engine.backends.step.layout import read_layout
+from wordlathe_engine.backends.step.layout import chunk_for, read_layout
 from wordlathe_engine.models.sizes import available_memory
 from wordlathe_engine.sampling.request import Decoding, TokenRequest
 
 _ROWS_IN_A_CALL = 256
-_PROCESS_BYTES = 130_000_000  # Python, the libraries and a step's activations.
+_PROCESS_BYTES = 110_000_000  # Python, the libraries and a step's activations.
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class StepBackend(Backend):
         layout = read_layout(load.model.folder)
         assert layout
         self._bytes_per_token = layout.state_bytes_per_token
+        self._score_bytes_per_token = 4 * layout.heads * chunk_for(load.threads)
         # Embeddings are looked up in the file, and all else is packed.
         packed = (
             each for name, each in layout.variables.items() if not name.startswith("decoder/embeddings")
@@ -50,7 +51,9 @@ class StepBackend(Backend):
         import_module("wordlathe_engine.backends.step.model")
 
     def peak_bytes(self, tokens: int, width: int = 1) -> int:
-        return self._loaded_bytes + int(1.1 * width * tokens * self._bytes_per_token)
+        return self._loaded_bytes + int(
+            1.1 * tokens * (width * self._bytes_per_token + self._score_bytes_per_token)
+        )
 
     @property
     def cached_bytes(self) -> int:

@@ -8,18 +8,15 @@ import numpy as np
 
 from wordlathe_engine.backends.step.attention import Extension, arrange
 from wordlathe_engine.backends.step.graph import DecoderGraph
-from wordlathe_engine.backends.step.layout import Layout
+from wordlathe_engine.backends.step.layout import Layout, chunk_for
 from wordlathe_engine.backends.step.state import State
 from wordlathe_engine.backends.step.weights import Weights
 from wordlathe_engine.files import read_optional_object
 
-CHUNK = 64
-"""The most tokens of a prompt to read in one step. It bounds both memory and the wait for the next step."""
-
 
 class Decoder:
     def __init__(self, folder: Path, layout: Layout, threads: int) -> None:
-        self.layout = layout
+        self.layout, self.chunk = layout, chunk_for(threads)
         self._weights = Weights(folder, layout)
         epsilon = read_optional_object(folder / "config.json").get("layer_norm_epsilon")
         built = DecoderGraph(layout, self._weights, epsilon)
@@ -28,8 +25,6 @@ class Decoder:
         self._inputs = {each.name for each in self._session.get_inputs()}
         self._binding = self._session.io_binding()
         self._bound: tuple[Any, ...] = ()
-        self._tables: dict[str, np.ndarray] = {}
-        self._positions = 0
 
     def extend(self, state: State, extensions: Sequence[Extension]) -> np.ndarray:
         """The wanted logits of each extension in turn. Whatever a slot held from `start` on is replaced."""
@@ -38,6 +33,9 @@ class Decoder:
         state.reserve(slots.stop, int(inputs["total"][0]))
         self._bind(state, slots)
         inputs["tokens"] = np.concatenate([self._embed(each.ids, each.start) for each in extensions])
+        positions = np.concatenate([each.start + np.arange(len(each.ids)) for each in extensions])
+        for number, rotary in enumerate(self._rotaries):
+            inputs[f"cos{number}"], inputs[f"sin{number}"] = rotary.tables(positions)
         for name in self._inputs & inputs.keys():
             self._binding.bind_cpu_input(name, inputs[name])
         logits = np.empty((len(inputs["wanted"]), self.layout.vocabulary_size), np.float32)
@@ -63,14 +61,6 @@ class Decoder:
 
     def _bind(self, state: State, slots: range) -> None:
         """By address, so that the operator reads and extends one buffer, and the binding keeps none alive."""
-        if state.capacity > self._positions:
-            self._positions = state.capacity
-            for number, rotary in enumerate(self._rotaries):
-                self._tables[f"cos{number}"], self._tables[f"sin{number}"] = rotary.tables(
-                    self._positions, self.layout.state_dtype
-                )
-            for name, table in self._tables.items():
-                self._binding.bind_cpu_input(name, table)
         if (bound := (state.allocation, slots)) != self._bound:
             self._bound = bound
             for index, layer in enumerate(state.layers):

@@ -8,6 +8,7 @@ from wordlathe_engine.backends.step.products import Products
 from wordlathe_engine.backends.step.rotary import Rotary, read_rotary
 from wordlathe_engine.backends.step.weights import Weights
 
+_RMS_EPSILON = 1e-6
 # By CTranslate2's ActivationType.
 _ACTIVATIONS: list[tuple[str, dict[str, float]]] = [
     ("Relu", {}),
@@ -61,22 +62,23 @@ class DecoderGraph:
         g, layout, scope = self.graph, self._layout, f"layer_{index}/self_attention"
         size, padded, dtype = layout.head_size, layout.padded_head_size, layout.state_dtype
         heads = self._norm_heads(scope, self._linear(f"{scope}/linear_0", x))
-        heads = g.reshape(g.cast(heads, dtype), -1, size)
-        channels = self._padded_channels()
-        if channels != list(range(size)):
-            heads = g.op("Pad", heads, g.constant(np.array([0, 0, 0, 1], np.int64)))
-            heads = g.op("Gather", heads, g.constant(np.array(channels, np.int64)), axis=1)
-        packed = g.reshape(g.op("Gather", heads, g.input("spread", "int64")), 0, 0, -1)
-
-        turning = ["", "", ""]
+        heads = g.reshape(heads, -1, 1, size)
         if layout.rotary_size:
             if (rotary := read_rotary(layout, self._weights, scope)) not in self.rotaries:
                 self.rotaries.append(rotary)
-            number = self.rotaries.index(rotary)
-            turning = [
-                *(g.input(f"{name}{number}", dtype) for name in ("cos", "sin")),
-                g.input("positions", "int64"),
-            ]
+            tables = (g.input(f"{name}{self.rotaries.index(rotary)}") for name in ("cos", "sin"))
+            turns = g.input("turns", "int64")
+            heads = g.op(
+                "ms.RotaryEmbedding",
+                heads,
+                turns,
+                *tables,
+                num_heads=1,
+                rotary_embedding_dim=layout.rotary_size,
+            )
+        if padded > size:
+            heads = g.op("Pad", heads, g.constant(np.array([0, 0, 0, 0, 0, padded - size], np.int64)))
+        packed = g.reshape(g.op("Gather", g.cast(heads, dtype), g.input("spread", "int64")), 0, 0, -1)
         self.windows.add(window := int(layout.setting(f"{scope}/sliding_window")))
         state = [f"keys{index}", f"values{index}"]
         inputs = [
@@ -87,31 +89,20 @@ class DecoderGraph:
             g.input("last", "int32"),
             g.input("total", "int32"),
         ]
-        inputs += [*turning, g.input(f"mask{window}", dtype), *[""] * 5, g.input("counts", "int32")]
+        inputs += [*[""] * 3, g.input(f"mask{window}", dtype), *[""] * 5, g.input("counts", "int32")]
         mixed, *_ = g.ops(
             "ms.GroupQueryAttention",
             inputs,
             [f"mixed{index}", *(g.output(f"new_{name}", dtype) for name in state)],
             num_heads=layout.key_heads,
             kv_num_heads=layout.key_heads,
-            do_rotary=int(bool(layout.rotary_size)),
             scale=float(layout.setting(f"{scope}/queries_scale", size**-0.5)),
             softcap=float(layout.setting(f"{scope}/attn_logit_softcapping")),
         )
         heads = g.op("Gather", g.reshape(mixed, -1, padded), g.input(collect, "int64"))
-        if channels != list(range(size)):
-            heads = g.op(
-                "Gather", heads, g.constant(np.array([*map(channels.index, range(size))], np.int64)), axis=1
-            )
+        if padded > size:
+            heads = g.op("Gather", heads, g.constant(np.arange(size, dtype=np.int64)), axis=1)
         return self._linear(f"{scope}/linear_1", g.cast(g.reshape(heads, -1, layout.heads * size), "float32"))
-
-    def _padded_channels(self) -> list[int]:
-        """Where each channel of a padded head comes from. `head_size` stands for a zero."""
-        layout = self._layout
-        half, zero = layout.rotary_size // 2, layout.head_size
-        gap = [zero] * (layout.padded_rotary_size // 2 - half)
-        channels = [*range(half), *gap, *range(half, 2 * half), *gap, *range(2 * half, zero)]
-        return channels + [zero] * (layout.padded_head_size - len(channels))
 
     def _norm_heads(self, scope: str, packed: str) -> str:
         g, layout = self.graph, self._layout
@@ -139,8 +130,13 @@ class DecoderGraph:
         weights, products = self._weights, self._products
         weight = self._layout.variables[f"decoder/{scope}/weight"]
         if self._layout.is_int8:
-            multiply = products.by_token if self._is_rotated and not has_outliers else products.by_block
-            x = multiply(x, weight, 1 / weights.floats(f"{scope}/weight_scale"))
+            scales = 1 / weights.floats(f"{scope}/weight_scale")
+            if self._is_rotated and not has_outliers:
+                x = products.by_token(x, weight, scales)
+            else:  # A wide layer loses nothing by large blocks, which are quicker.
+                x = products.by_block(
+                    x, weight, scales, 256 if has_outliers and weight.shape[1] >= 8192 else 64
+                )
         else:
             x = products.exact(x, weight)
         if self._layout.has(f"{scope}/bias"):
@@ -148,14 +144,27 @@ class DecoderGraph:
         return x
 
     def _add_and_norm(self, scope: str, stream: str, added: str) -> tuple[str, str]:
-        stream = self.graph.op("Add", stream, added) if added else stream
+        g = self.graph
+        if added and not self._layout.has(f"{scope}/beta"):
+            gain = g.constant(self._weights.floats(f"{scope}/gamma"))
+            epsilon = float(self._epsilon or _RMS_EPSILON)
+            normed, *_, stream = g.ops(
+                "ms.SkipSimplifiedLayerNormalization",
+                [stream, added, gain],
+                [f"{scope}/normed", "", "", f"{scope}/sum"],
+                epsilon=epsilon,
+            )
+            return stream, normed
+        stream = g.op("Add", stream, added) if added else stream
         return stream, self._norm(scope, stream)
 
     def _norm(self, scope: str, x: str) -> str:
         g = self.graph
         parts = [f"{scope}/{part}" for part in ("gamma", "beta") if self._layout.has(f"{scope}/{part}")]
         kind, usual = (
-            ("LayerNormalization", 1e-5) if len(parts) == 2 else ("SimplifiedLayerNormalization", 1e-6)
+            ("LayerNormalization", 1e-5)
+            if len(parts) == 2
+            else ("SimplifiedLayerNormalization", _RMS_EPSILON)
         )
         constants = (g.constant(self._weights.floats(part)) for part in parts)
         return g.op(kind, x, *constants, epsilon=float(self._epsilon or usual))

@@ -65,12 +65,8 @@ class Layout:
 
     @cached_property
     def padded_head_size(self) -> int:
-        """The attention operator takes heads, and their turning parts, in multiples of 16."""
-        return _round_up(_round_up(self.rotary_size) + self.head_size - self.rotary_size)
-
-    @property
-    def padded_rotary_size(self) -> int:
-        return _round_up(self.rotary_size)
+        """The attention operator takes multiples of 8."""
+        return self.head_size + -self.head_size % 8
 
     @property
     def vocabulary_size(self) -> int:
@@ -139,5 +135,6 @@ def _is_plain_layer(layout: Layout, scope: str) -> bool:
     )
 
 
-def _round_up(size: int) -> int:
-    return size + -size % 16
+def chunk_for(threads: int) -> int:
+    """The most tokens of a prompt to read in one step. It bounds both memory and the wait for the next."""
+    return 64 if threads <= 4 else 128

@@ -8,7 +8,7 @@ import numpy as np
 
 from wordlathe_engine.backends.interface import Channel, Done, Ended, Load, Read, Step
 from wordlathe_engine.backends.step.attention import Extension
-from wordlathe_engine.backends.step.decoder import CHUNK, Decoder
+from wordlathe_engine.backends.step.decoder import Decoder
 from wordlathe_engine.backends.step.slots import Slots
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.sampling.request import Choice, Hypothesis, TokenRequest
@@ -67,7 +67,7 @@ class Loop:
         self._admit()
         readers = [row for row in self._rows if row.unread > _JOINS_A_STEP]
         writers = [row for row in self._rows if row.unread <= _JOINS_A_STEP]
-        if writers and (not readers or self._read_since_step >= 2 * CHUNK):
+        if writers and (not readers or self._read_since_step >= 2 * self._decoder.chunk):
             self._read_since_step = 0
             self._step(writers)
         elif readers:
@@ -127,11 +127,11 @@ class Loop:
 
     def _read(self, row: _Row) -> None:
         (whole,) = row.extensions
-        self._read_since_step += min(row.unread, CHUNK)
-        if row.unread <= CHUNK:
+        self._read_since_step += min(row.unread, self._decoder.chunk)
+        if row.unread <= self._decoder.chunk:
             self._step([row])
             return
-        count = min(CHUNK, whole.wanted[0])
+        count = min(self._decoder.chunk, whole.wanted[0])
         self._decoder.extend(self._slots.state, [Extension(whole.slot, whole.start, whole.ids[:count], ())])
         wanted = [place - count for place in whole.wanted]
         row.extensions = [Extension(whole.slot, whole.start + count, whole.ids[count:], wanted)]

@@ -7,7 +7,7 @@ import numpy as np
 from wordlathe_engine.backends.interface import BackendUnusable, Channel, Load, Loaded, Passage
 from wordlathe_engine.backends.step.attention import Extension
 from wordlathe_engine.backends.step.backend import StepBackend, StepCall
-from wordlathe_engine.backends.step.decoder import CHUNK, Decoder
+from wordlathe_engine.backends.step.decoder import Decoder
 from wordlathe_engine.backends.step.layout import read_layout
 from wordlathe_engine.backends.step.loop import Loop
 from wordlathe_engine.backends.step.self_check import check_kernels
@@ -66,13 +66,13 @@ class StepModel:
                 min([shared_length(state.tokens[slot], np.array(ids)), *wanted[:1]])
                 for slot, (_, (ids, wanted)) in enumerate(batch)
             )
-            for start in range(known, longest, CHUNK):
+            for start in range(known, longest, self._decoder.chunk):
                 parts = {
                     number: Extension(
                         slot,
                         start,
-                        np.array(ids[start : start + CHUNK], np.int64),
-                        [place - start for place in wanted if start <= place < start + CHUNK],
+                        np.array(ids[start : start + self._decoder.chunk], np.int64),
+                        [place - start for place in wanted if start <= place < start + self._decoder.chunk],
                     )
                     for slot, (number, (ids, wanted)) in enumerate(batch)
                     if start < len(ids)

@@ -5,7 +5,6 @@ import numpy as np
 from wordlathe_engine.backends.step.onnx_graph import Graph
 from wordlathe_engine.models.variables import Variable
 
-BLOCK = 64
 _MIDPOINT = np.uint8(128)
 
 
@@ -30,14 +29,14 @@ class Products:
         matrix = g.stored(weight), g.constant(scales), g.constant(np.zeros(len(scales), np.int8))
         return g.op("Mul", g.op("ms.QGemm", rounded, one, midpoint, *matrix, transB=1), step)
 
-    def by_block(self, x: str, weight: Variable, scales: np.ndarray) -> str:
+    def by_block(self, x: str, weight: Variable, scales: np.ndarray, block: int = 64) -> str:
         """int8 with one scale for each few values, which confines an outlier's harm. Many tokens take it
         two to three times as long as `by_token`."""
         g, (outputs, inputs) = self._graph, weight.shape
-        blocks, unsigned = -(-inputs // BLOCK), g.stored(weight, "uint8")
-        if missing := -inputs % BLOCK:
+        blocks, unsigned = -(-inputs // block), g.stored(weight, "uint8")
+        if missing := -inputs % block:
             unsigned = g.op("Pad", unsigned, g.constant(np.array([0, 0, 0, missing], np.int64)))
-        unsigned = g.reshape(g.op("BitwiseXor", unsigned, g.constant(_MIDPOINT)), outputs, blocks, BLOCK)
+        unsigned = g.reshape(g.op("BitwiseXor", unsigned, g.constant(_MIDPOINT)), outputs, blocks, block)
         repeated = g.op("Expand", g.constant(scales[:, None]), g.constant(np.array([1, blocks], np.int64)))
-        sizes = {"K": inputs, "N": outputs, "bits": 8, "block_size": BLOCK}
+        sizes = {"K": inputs, "N": outputs, "bits": 8, "block_size": block}
         return g.op("ms.MatMulNBits", x, unsigned, repeated, accuracy_level=4, **sizes)

@@ -14,13 +14,16 @@ _LINEAR, _PER_FREQUENCY, _LLAMA3 = range(3)
 @dataclass(frozen=True)
 class Rotary:
     frequencies: tuple[float, ...]
-    """0 for the channels that only pad a head."""
     gain: float
 
-    def tables(self, positions: int, dtype: str) -> tuple[np.ndarray, np.ndarray]:
-        frequencies = np.array(self.frequencies, np.float32)
-        angles = np.outer(np.arange(positions, dtype=np.float32), frequencies).astype(np.float64)
-        return (self.gain * np.cos(angles)).astype(dtype), (self.gain * np.sin(angles)).astype(dtype)
+    def tables(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A row for each position, after one that turns nothing."""
+        angles = np.outer(positions.astype(np.float32), np.array(self.frequencies, np.float32)).astype(
+            np.float64
+        )
+        cos, sin = tables = np.zeros((2, len(positions) + 1, len(self.frequencies)), np.float32)
+        cos[0], tables[:, 1:] = 1, self.gain * np.array([np.cos(angles), np.sin(angles)])
+        return cos, sin
 
 
 def read_rotary(layout: Layout, weights: Weights, scope: str) -> Rotary:
@@ -40,4 +43,4 @@ def read_rotary(layout: Layout, weights: Weights, scope: str) -> Rotary:
         frequencies *= kept + (1 - kept) / factor
     stretch = setting("max_position_embeddings") // original if original and kind != _LLAMA3 else 1
     gain = math.sqrt(1 + math.log(stretch) / math.log(original)) if stretch > 1 else 1.0
-    return Rotary((*frequencies.tolist(), *[0.0] * ((layout.padded_rotary_size - size) // 2)), gain)
+    return Rotary(tuple(frequencies.tolist()), gain)
