@@ -104,6 +104,15 @@ def test_a_file_that_appears_meanwhile_is_left_alone(cli, tmp_path, monkeypatch)
     assert path.read_text() == "Mine" and "Paris" in (tmp_path / "r.new.csv").read_text("utf-8-sig")
 
 
+def test_the_output_grows_with_the_input(cli, tmp_path):
+    def size(lines):
+        (path := tmp_path / "p.txt").write_text("\n".join(f"Line {at:02}" for at in range(lines)))
+        runs = json.loads(cli("compare", *ONE_TOKEN, "--prompts", path, "--max-batch-size", 0, "--json").out)
+        return len(json.dumps(runs)) / lines
+
+    assert size(60) < 1.05 * size(6)
+
+
 def cells_kept():
     with History() as history:
         entries = [history.read(entry.id, with_runs=False) for entry in history.find()]

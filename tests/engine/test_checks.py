@@ -188,10 +188,14 @@ def test_equal_settings_are_seldom_called_different():
     assert sum(any(each.lead and each.lead.is_clear for each in standings(table)) for table in tables) <= 5
 
 
+def test_a_rate_that_guessing_could_reach_is_called_so():
+    table = table_of("aaab", "aaaa")
+    assert conclusion(table, standings(table)).endswith("Always answering “a” would pass 75%.")
+
+
 def test_neither_samples_nor_repeated_cases_add_evidence():
-    assert "is more than noise: it wins 8, loses 0" in conclusion(
-        standings(table_of("a" * 8, "b" * 8, "a" * 8))
-    )
+    table = table_of("a" * 8, "b" * 8, "a" * 8)
+    assert "is more than noise: it wins 8, loses 0" in conclusion(table, standings(table))
     for table in (
         table_of("aa", "bb", "aa", samples=20),
         table_of("a" * 8, "b" * 8, "a" * 8, prompts="xy" * 4),

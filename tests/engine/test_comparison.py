@@ -13,10 +13,12 @@ from wordlathe_engine import Request, UsageError
 from wordlathe_engine.comparison import export, stored
 from wordlathe_engine.comparison.axes import parse_axis, typed_form
 from wordlathe_engine.comparison.cases import Case, read_case_table
+from wordlathe_engine.comparison.checks import Check
 from wordlathe_engine.comparison.running import CellEnded, run_sweep
 from wordlathe_engine.comparison.sweep import Cell, Sweep, presets_named_by
 from wordlathe_engine.comparison.table import Table
 from wordlathe_engine.history.records import Contents, Document
+from wordlathe_engine.options.presets import Presets
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.records import DamagedRecord
 
@@ -215,7 +217,7 @@ def test_a_search_reports_the_same_mean_log_probability_as_a_stream(smol):
             options=GREEDY | {"max_length": 2, "length_penalty": 2},
         ),
     )
-    stream, search = table.results.values()
+    stream, search = (table.results[cell] for cell in table.sweep.cells)
     assert stream.text == search.text
     assert search.metrics["mean_log_prob"] == pytest.approx(stream.metrics["mean_log_prob"], abs=1e-4)
 
@@ -230,3 +232,46 @@ def test_text_stays_text_in_a_spreadsheet(smol):
     (record,) = csv.DictReader(io.StringIO(export.as_file(Path("a.csv"), table, {}).decode("utf-8-sig")))
     assert (record["prompt"], record["reference"]) == ("'=SUM(A1:A2)", "' @cmd")
     assert float(record["mean_log_prob"]) < 0
+
+
+def test_cases_are_not_lucky_together_and_settings_share_each_ones_luck(smol):
+    cases = [Case(f"{number}. Heads or tails:") for number in range(12)]
+    options = {"choices": ["1", "2"], "sampling_temperature": 10, "sampling_topp": 1}
+    table, _ = run(smol, sweep_of(cases, ["presence_penalty=0,0.5"], options=options))
+    first, second = ([table.results[Cell(setting, at, 0)].text for at in range(12)] for setting in (0, 1))
+    assert first == second and 3 <= first.count("1") <= 9
+
+
+def test_formats_and_samplers_are_varied(smol):
+    schema = json.dumps({"type": "object", "properties": {"a": {"enum": ["x, y"]}}, "required": ["a"]})
+    expected = {
+        f"json_schema={schema}": '{"a": "x, y"',
+        r"regex=7{2,2},": "77",
+        "choices=a\\, b|a\\, b,": "a, b",
+        "logit_bias=tea=100": "tea",
+    }
+    for typed, text in expected.items():
+        name, _, values = typed.partition("=")
+        axis = parse_axis(name, values)
+        assert parse_axis(name, typed_form(axis)) == axis
+        start = {"choices": ["no"]} if name != "logit_bias" else {}
+        sweep = replace(sweep_of(options=GREEDY | start | {"max_length": 12}), axes=[axis])
+        assert (
+            run(smol, sweep)[0].results[Cell(0, 0, 0)].text.replace(" ", "").startswith(text.replace(" ", ""))
+        )
+
+
+@pytest.mark.parametrize("chat", [False, True])
+def test_the_references_give_a_format_which_a_preset_keeps(smol, chat):
+    cases = [
+        Case(f"The capital of {land} is", city)
+        for land, city in [("France", "Paris"), ("Japan", "Tokyo")] * 2
+    ]
+    table, runs = run(
+        smol, sweep_of(cases, ["format=references"], options=GREEDY, chat=chat, check=Check("exact"))
+    )
+    assert [table.results[Cell(0, at, 0)].text for at in (0, 1)] == [
+        " " * (not chat) + city for city in ("Paris", "Tokyo")
+    ]
+    preset = Presets().find(Presets().save(table.sweep.settings[0].as_preset("Capitals")).name)
+    assert preset.options["choices"] == runs[Cell(0, 0, 0)].options["choices"] and preset.chat == chat

@@ -13,7 +13,7 @@ from wordlathe_engine.comparison.finding import finding_of
 from wordlathe_engine.comparison.plan import Plan
 from wordlathe_engine.comparison.running import CellEnded
 from wordlathe_engine.comparison.search import run_search
-from wordlathe_engine.comparison.search_space import as_search, split, suggestions
+from wordlathe_engine.comparison.search_space import as_search, distinct_settings, split, suggestions
 from wordlathe_engine.comparison.table import SearchState, Table
 from wordlathe_engine.progress import Cancel
 
@@ -102,3 +102,14 @@ def test_a_result_that_is_too_long_to_be_right_is_not_written_out(smol):
     run(smol, table)
     assert {result.metrics["tokens"] for result in table.results.values()} == {len("Berlin") + 8}
     assert finding_of(table).to_json()["options"]["max_length"] == 500
+
+
+def test_settings_that_come_to_the_same_are_tried_once(smol):
+    axes = [parse_axis("sampling_topk", "1"), parse_axis("sampling_temperature", "0.2, 1.5")]
+    search = as_search(Plan(SMOL, CAPITALS, [GOOD], axes=axes).sweep(1), [])
+    assert [*map(search.label, distinct_settings(search, smol.loaded))] == [
+        "The start",
+        "Temperature 0.2",
+        "Temperature 1.5",
+        "Top-k 1",
+    ]

@@ -45,12 +45,14 @@ def run(args: argparse.Namespace) -> None:
         job.run(lambda engine, table, cancel: run_sweep(engine, table.sweep, cancel, table.remaining()))
 
     table = job.table
-    if output and not job.was_stopped:
-        output.write(export.as_file(output.path, table, job.runs))
-    elif output and table.results:  # Its own name stays free for the same command to finish.
-        partial = output.write_beside(export.as_file(output.path, table, job.runs), "partial")
-        notify(f"The finished cells are in {partial}.")
-    print_json(export.as_records(table, job.runs)) if args.json else _print(table)
+    try:
+        if output and not job.was_stopped:
+            output.write(export.as_file(output.path, table, job.runs))
+        elif output and table.results:  # Its own name stays free for the same command to finish.
+            partial = output.write_beside(export.as_file(output.path, table, job.runs), "partial")
+            notify(f"The finished cells are in {partial}.")
+    finally:  # A full disk must not cost the results.
+        print_json(export.as_records(table, job.runs)) if args.json else _print(table)
     if job.was_stopped:
         raise Cancelled
     job.refuse_if_nothing_ran()
@@ -91,7 +93,7 @@ def _print_leaderboard(table: Table) -> None:
         for each in ranked
     )
     print_table(["Leaderboard", "Passed", "95% interval", "Against the baseline" * (len(ranked) > 1)], rows)
-    write(f"\n{conclusion(ranked)}\n\n")
+    write(f"\n{conclusion(table, ranked)}\n\n")
     if fields := field_counts(table, ranked[0].setting):
         print_table(
             ["Field", "Right"], ([name, "{} of {}".format(*counts)] for name, counts in fields.items())

@@ -48,8 +48,6 @@ class Axis:
         shown = show_value(value)
         if value is not None and self.name in (MODEL, PRESET):
             return short_name(str(value)) if self.name == MODEL else shown
-        if value is not None and self.name == FORMAT:
-            return "Free text" if value == FREE else "Format of the answers"
         if self.name == CHAT:
             return "As chat" if value else "As plain text"
         if self.name in (SYSTEM, TEMPLATE) or len(shown) > _LONGEST_SHOWN:

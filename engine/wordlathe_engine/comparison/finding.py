@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
 
-from wordlathe_engine.comparison.leaderboard import Standing, standings
+from wordlathe_engine.comparison.leaderboard import Standing, about_guessing, standings
 from wordlathe_engine.comparison.search import START
 from wordlathe_engine.comparison.significance import Lead
 from wordlathe_engine.comparison.sweep import Cell
@@ -63,10 +63,12 @@ class Finding:
                 f"{label} led the search, but on {cases} it passes {self.challenger.rate:.0%}, "
                 f"and the start {self.start.rate:.0%}."
             )
-        if len(sweep.settings) == 1:
+        if self.challenger and self.is_improved:
+            said = f"{said} {about_guessing(self.table, self.challenger)}".strip()
+        if search.candidates == 1:
             said += " There was nothing else to try: vary an option, or add a variant of the prompt."
-        elif len(search.tried) < len(sweep.settings):
-            said += f" There was time for {len(search.tried):,} of {len(sweep.settings):,} settings."
+        elif len(search.tried) < search.candidates:
+            said += f" There was time for {len(search.tried):,} of {search.candidates:,} settings."
         return said
 
     def as_preset(self, name: str) -> Preset:

@@ -1,6 +1,7 @@
 """What the references say about the form of an answer: a set of labels, or a JSON schema."""
 
 import json
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +10,6 @@ from wordlathe_engine.comparison.cases import Case
 from wordlathe_engine.comparison.checks import are_json, normalised, parsed
 from wordlathe_engine.text.schema_from_example import schema_of
 
-FORMAT_OPTIONS = ("json_schema", "regex", "choices")
 _MOST_LABELS, _LONGEST_LABEL = 100, 60
 
 
@@ -21,6 +21,11 @@ def labels_of(cases: Sequence[Case]) -> list[str]:
     if not repeat or max(map(len, labels)) > _LONGEST_LABEL or are_json(list(spellings)):
         return []
     return [labels[key] for key in sorted(labels)]
+
+
+def as_next_word(label: str) -> str:
+    """After plain text a model writes a word with its space, and ruling that out ruins its choice."""
+    return label if unicodedata.east_asian_width(label[0]) in ("W", "F") else f" {label}"
 
 
 def format_from(cases: Sequence[Case]) -> dict[str, Any]:

@@ -56,7 +56,19 @@ def standings(table: Table, cases: Collection[int] | None = None) -> list[Standi
     )
 
 
-def conclusion(ranked: list[Standing]) -> str:
+def conclusion(table: Table, ranked: list[Standing]) -> str:
+    return f"{_about_the_best(ranked)} {about_guessing(table, ranked[0])}".strip()
+
+
+def about_guessing(table: Table, standing: Standing) -> str:
+    """Empty unless it may be no better than giving the commonest label every time."""
+    counts = Counter(normalised(case.reference) for case in table.sweep.cases if case.reference)
+    label = max(table.sweep.labels, key=lambda label: counts[normalised(label)], default="")
+    share = counts[normalised(label)] / counts.total() if label else -1
+    return f"Always answering “{label}” would pass {share:.0%}." if standing.interval[0] <= share else ""
+
+
+def _about_the_best(ranked: list[Standing]) -> str:
     best = ranked[0]
     low, high = best.interval
     passes = f"passes {best.rate:.0%} (95% interval {low:.0%} to {high:.0%})"

@@ -148,6 +148,9 @@ class CellRunner:
             sample = 0 if is_greedy(values) else cell.sample
             texts = prompt if isinstance(prompt, str) else tuple(turn.content for turn in prompt)
             if not (alike := twins[settled[cell.setting].key, texts, sample]):
+                # With the same random numbers, all cases would be lucky or unlucky together.
+                if not is_greedy(values) and setting.options.get("seed") is None:
+                    sample += cell.case * sweep.samples
                 requests.append(Request(prompt, values, keeps_log_probs=True, sample=sample))
             alike.append(cell)
         if not requests:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from wordlathe_engine.comparison.running import CellEnded, CellRunner, SweepEvent
-from wordlathe_engine.comparison.search_space import split
+from wordlathe_engine.comparison.search_space import changes, distinct_settings, split
 from wordlathe_engine.comparison.sweep import Cell
 from wordlathe_engine.comparison.table import SearchState, Table
 from wordlathe_engine.engine import Engine
@@ -38,11 +38,12 @@ def run_search(
 ) -> Generator[SearchEvent, None, None]:
     """Cells that `table` has already are not run again. It is only read, and only at the start."""
     with CellRunner(engine, table.sweep, known) as runner:
-        yield from _Search(runner, table.copy(), cancel).run()
+        yield from _Search(runner, table.copy(), distinct_settings(table.sweep, engine.loaded), cancel).run()
 
 
 class _Search:
-    def __init__(self, runner: CellRunner, table: Table, cancel: Cancel) -> None:
+    def __init__(self, runner: CellRunner, table: Table, settings: list[int], cancel: Cancel) -> None:
+        self._settings = settings
         self._runner, self._table, self._cancel = runner, table, cancel
         self._sweep = table.sweep
         self._began = time.monotonic()
@@ -52,7 +53,7 @@ class _Search:
         self._state = (
             table.search
             if table.search and table.search.leader is not None
-            else SearchState("", searched, held_out)
+            else SearchState("", searched, held_out, candidates=len(settings))
         )
 
     def run(self) -> Generator[SearchEvent, None, None]:
@@ -83,9 +84,9 @@ class _Search:
 
     def _admit(self, cases: list[int], deadline: _Deadline) -> Generator[SearchEvent, None, list[int]]:
         """The first round. Where there is no time for every setting, those that it tries are a random few."""
-        last = len(self._sweep.settings) - 1
-        others = random.Random(0).sample(range(1, last), max(0, last - 1))
-        order = [*dict.fromkeys([last, START, *others])]  # The last makes every change at once.
+        between = self._settings[1:-1]
+        others = random.Random(0).sample(between, len(between))
+        order = [*dict.fromkeys([self._settings[-1], START, *others])]  # The last makes most changes at once.
         tried: list[int] = []
         size = max(1, _CELLS_AT_ONCE // (len(cases) * self._sweep.samples))
         for at in range(0, len(order), size):
@@ -112,15 +113,16 @@ class _Search:
         each_s = (now - self._began) / self._cells_run * coming * self._sweep.samples
         return kept[: max(2, int((deadline.ends - now) / each_s))]
 
-    def _merit(self, setting: int, cases: list[int]) -> tuple[float, float, int, int]:
-        """Cases passed, then partial credit. Of equals, the one that changes least."""
+    def _merit(self, setting: int, cases: list[int]) -> tuple[float, float, bool, int, int]:
+        """Cases passed, then partial credit. Of equals, one that is greedy, then one that changes least."""
         results = [self._table.results[cell] for cell in self._cells([setting], cases)]
         verdicts = [result.verdict for result in results if result.verdict]
-        start, choices = self._sweep.settings[START].choices, self._sweep.settings[setting].choices
+        options = self._sweep.settings[setting].options
         return (
             sum(verdict.passed for verdict in verdicts) / self._sweep.samples,
             round(sum(verdict.score for verdict in verdicts), 6),
-            -sum(value != start[name] for name, value in choices.items()),
+            options.get("sampling_topk") == 1 or options.get("sampling_temperature") == 0,
+            -changes(self._sweep, setting),
             -setting,
         )
 

@@ -2,14 +2,14 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from functools import partial
 
 from wordlathe_engine.comparison.axes import CHAT, DERIVED, FORMAT, FREE, MODEL, SYSTEM, TEMPLATE, Axis
 from wordlathe_engine.comparison.checks import normalised
-from wordlathe_engine.comparison.formats import FORMAT_OPTIONS
 from wordlathe_engine.comparison.sweep import Sweep
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.options import OPTIONS, review
-from wordlathe_engine.options.rules import is_greedy
+from wordlathe_engine.options import review
+from wordlathe_engine.options.rules import has_format, is_greedy
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.text.reasoning import can_think
 
@@ -29,17 +29,18 @@ def suggestions(sweep: Sweep, loaded: LoadedModel) -> list[Suggestion]:
     are_answers = bool(references) and sweep.check is not None and sweep.check.kind != "regex"
     is_prose = are_answers and sweep.check is not None and sweep.check.kind == "chrf"
     form = sweep.format if are_answers and loaded.is_decoder else {}
-    is_formed = all(name in OPTIONS and now[name] != value for name, value in form.items())
     offers = [
         (
-            bool(form) and is_formed,
+            bool(form) and not has_format(now) and now["beam_size"] == 1,
             Axis(FORMAT, [DERIVED]),
             "Allow only the expected labels" if "choices" in form else "Allow only JSON like the expected",
         ),
         (not is_greedy(now), Axis("sampling_topk", [1]), "Always take the likeliest token"),
         (not sweep.chat and bool(loaded.text.chat_template), Axis(CHAT, [True]), "Send it as a chat message"),
         (
-            loaded.is_decoder and are_answers and not (form or now["stop"] or "\n" in "".join(references)),
+            loaded.is_decoder
+            and are_answers
+            and not (has_format(now) or now["stop"] or (form and sweep.chat) or "\n" in "".join(references)),
             Axis("stop", [["\n"]]),
             "Stop at the end of the first line",
         ),
@@ -72,7 +73,7 @@ def as_search(sweep: Sweep, more: list[Axis]) -> Sweep:
         SYSTEM: sweep.system,
         TEMPLATE: sweep.template,
         CHAT: sweep.chat,
-        FORMAT: None if any(map(sweep.options.get, FORMAT_OPTIONS)) else FREE,
+        FORMAT: None if has_format(sweep.options) else FREE,
     } | sweep.options
     axes = []
     for axis in (*sweep.axes, *more):
@@ -81,6 +82,23 @@ def as_search(sweep: Sweep, more: list[Axis]) -> Sweep:
         first = start.get(axis.name)
         axes.append(Axis(axis.name, [first, *(value for value in axis.values if value != first)]))
     return replace(sweep, axes=axes)
+
+
+def changes(sweep: Sweep, setting: int) -> int:
+    start = sweep.settings[0].choices
+    return sum(value != start[name] for name, value in sweep.settings[setting].choices.items())
+
+
+def distinct_settings(sweep: Sweep, loaded: LoadedModel | None) -> list[int]:
+    """Fewest changes first, and none whose further change has no effect on the `loaded` model."""
+    first: dict[str, int] = {}
+    for at in sorted(range(len(sweep.settings)), key=partial(changes, sweep)):
+        setting = sweep.settings[at]
+        options = setting.options
+        if loaded and loaded.model.name == setting.model and setting.loading == sweep.settings[0].loading:
+            options = review(options, loaded.situation(several_prompts=True)).effective
+        first.setdefault(repr(replace(setting, choices={}, options=options)), at)
+    return [*first.values()]
 
 
 def split(sweep: Sweep) -> tuple[list[int], list[int]]:

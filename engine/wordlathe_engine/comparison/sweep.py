@@ -9,13 +9,25 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
-from wordlathe_engine.comparison.axes import CHAT, DERIVED, FORMAT, MODEL, PRESET, SYSTEM, TEMPLATE, Axis
+from wordlathe_engine.comparison.axes import (
+    CHAT,
+    DERIVED,
+    FORMAT,
+    FREE,
+    MODEL,
+    PRESET,
+    SYSTEM,
+    TEMPLATE,
+    Axis,
+)
 from wordlathe_engine.comparison.cases import Case
 from wordlathe_engine.comparison.checks import Check
-from wordlathe_engine.comparison.formats import FORMAT_OPTIONS, format_from, labels_of
+from wordlathe_engine.comparison.formats import as_next_word, format_from, labels_of
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.options import LOAD_OPTIONS
+from wordlathe_engine.options.formats import FORMATS
 from wordlathe_engine.options.presets import Preset, Presets
+from wordlathe_engine.options.rules import has_format
 from wordlathe_engine.options.table import MAX_SEED
 from wordlathe_engine.records import Count
 from wordlathe_engine.text.message import Message
@@ -142,7 +154,7 @@ class Sweep:
         chosen, start = self.settings[setting], self.settings[0].choices if self.budget_s else {}
         axes = [axis for axis in self.axes if len(axis.values) > 1] or self.axes
         varied = [
-            axis.describe(chosen.choices[axis.name])
+            self._describe(axis, chosen.choices[axis.name])
             for axis in axes
             if axis.name != without and (axis.name, chosen.choices[axis.name]) not in start.items()
         ]
@@ -150,6 +162,11 @@ class Sweep:
             return " · ".join(varied) or "The start"
         own = [_named(name, value) for name, value in chosen.options.items() if name != without]
         return " · ".join(own[:_MOST_NAMED] + ["…"] * (len(own) > _MOST_NAMED)) or "Model defaults"
+
+    def _describe(self, axis: Axis, value: object) -> str:
+        if axis.name != FORMAT or value is None:
+            return axis.describe(value)
+        return "Free text" if value == FREE else "Labels only" if "choices" in self.format else "JSON only"
 
     def _setting(self, choices: dict[str, Any]) -> Setting:
         values = {
@@ -162,12 +179,14 @@ class Sweep:
         if (form := varied.pop(FORMAT, None)) is not None:
             varied |= self.format if form == DERIVED else {}
         for layer in (self.presets.get(choices.get(PRESET) or "", {}), varied):
-            if any(map(layer.get, FORMAT_OPTIONS)) or (form and layer is varied):  # One format at a time.
-                values = {name: value for name, value in values.items() if name not in FORMAT_OPTIONS}
+            if has_format(layer) or (form and layer is varied):  # One format at a time.
+                values = {name: value for name, value in values.items() if name not in FORMATS}
             values |= layer
         model, system, template, chat = (values.pop(name) for name in (MODEL, SYSTEM, TEMPLATE, CHAT))
         loading = {name: value for name, value in values.items() if name in _LOAD_NAMES}
         options = {name: value for name, value in values.items() if name not in _LOAD_NAMES}
+        if form == DERIVED and "choices" in options and not (chat or str(template)[-1:].isspace()):
+            options["choices"] = [*map(as_next_word, options["choices"])]
         return Setting(choices, str(model), loading, options, str(system), str(template), bool(chat))
 
 
@@ -182,4 +201,4 @@ def presets_named_by(axes: list[Axis]) -> dict[str, dict[str, Any]]:
 
 def _named(name: str, value: object) -> str:
     axis = Axis(name, [value])
-    return axis.label if name in FORMAT_OPTIONS else axis.describe(value)
+    return axis.label if name in FORMATS else axis.describe(value)

@@ -62,6 +62,8 @@ class SearchState:
     searched: list[Count] = field(default_factory=list)
     held_out: list[Count] = field(default_factory=list)
     """Cases that have no say in which setting leads."""
+    candidates: Count = 0
+    """How many of the settings really differ."""
     tried: list[Count] = field(default_factory=list)
     dropped: list[Count] = field(default_factory=list)
     leader: Count | None = None

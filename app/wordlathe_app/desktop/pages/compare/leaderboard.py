@@ -39,6 +39,8 @@ from wordlathe_engine.comparison.table import Table
 from wordlathe_engine.options.presets import MAX_NAME_LENGTH
 from wordlathe_engine.progress import Progress
 
+_TOKENS_FOR_A_RATE = 5
+
 
 @dataclass(frozen=True)
 class _View:
@@ -139,7 +141,7 @@ class Leaderboard(QWidget):
             so_far = "" if view.table.is_complete else "So far: "
             headline, explanation = (
                 "",
-                so_far + conclusion(view.ranked) if view.ranked else "No result is in yet.",
+                so_far + conclusion(view.table, view.ranked) if view.ranked else "No result is in yet.",
             )
         self.headline.setText(headline)
         self.headline.setVisible(bool(headline))
@@ -222,8 +224,8 @@ def _row(view: _View, each: Standing) -> list[Figure]:
         status = Figure(f"{lead.verdict}\n{lead.evidence}" if lead else "The baseline" * is_baseline, ink)
     speed = [
         form.format(show_metric(name, each.means[name]))
-        for name, form in (("seconds", "{} s a case"), ("tokens_per_s", "{} tokens/s"))
-        if name in each.means
+        for name, form in (("seconds", "{} s each"), ("tokens_per_s", "{} tokens/s"))
+        if name in each.means and (name == "seconds" or each.means["tokens"] >= _TOKENS_FOR_A_RATE)
     ]
     return [Figure(each.label), passed, status, Figure("\n".join(speed), "muted")]
 
