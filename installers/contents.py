@@ -13,12 +13,18 @@ Entry = tuple[str, str, str]
 """PyInstaller's: the path in the folder, the path it is copied from (or a link's target), and its kind."""
 
 OWN_PACKAGES = ("wordlathe_app", "wordlathe_engine", "wordlathe_resources")
+PACKAGES_WITH_DATA = ("wordlathe_resources", "ziamath", "ziafont", "latex2mathml", "sacremoses")
+IMPORTED_BY_NAME = [
+    *("uvicorn.loops.asyncio", "uvicorn.protocols.http.h11_impl", "uvicorn.lifespan.off"),
+    *("anyio._backends._asyncio", "socksio", "ziamath.fonts", "ziafont.fonts"),
+]
 UNUSED_MODULES = [
     *("torch", "transformers", "ctranslate2.converters"),
     *("hf_xet", "fsspec", "huggingface_hub.cli"),  # Models are streamed over plain HTTP.
     *("tkinter", "readline", "curses", "dbm", "setuptools", "pkg_resources", "_distutils_hack"),
     *("PySide6.QtNetwork", "PySide6.QtDBus", "PySide6.QtOpenGL"),
     *("lxml.objectify", "lxml.isoschematron", "numpy.f2py"),
+    *("onnxruntime.transformers", "onnxruntime.quantization", "onnxruntime.tools", "llguidance.cli"),
 ]
 # These would import Qt and multiprocessing into every command and child. Qt finds its plugins without help.
 UNUSED_HOOKS = ("pyi_rth_pyside6", "pyi_rth_multiprocessing")
@@ -33,8 +39,11 @@ _QT_PLUGINS = {
     *("composeplatforminputcontextplugin", "ibusplatforminputcontextplugin"),
     *("qsvg", "qsvgicon", "qico"),
 }
-# Qt's own translations, software OpenGL, and a cuDNN stub that text models never call.
-_UNUSED_FILE = re.compile(r"PySide6/(Qt/)?translations/|opengl32sw\.dll|cudnn64_\d+\.dll")
+# Qt's own translations, software OpenGL, a cuDNN stub that text models never call, and a second copy of ONNX
+# Runtime, which is for programs in C.
+_UNUSED_FILE = re.compile(
+    r"PySide6/(Qt/)?translations/|opengl32sw\.dll|cudnn64_\d+\.dll|(^|/)(libonnxruntime\.|onnxruntime\.dll)"
+)
 
 
 def choose(entries: list[Entry]) -> list[Entry]:

@@ -24,6 +24,20 @@ def write_all(folder: Path) -> list[Path]:
     return sorted(folder.glob("sample.*"))
 
 
+def write_pdf(folder: Path) -> Path:
+    """With no table of offsets, which a reader then rebuilds."""
+    objects = (
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 400 200] /Contents 4 0 R /Resources "
+        "<< /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >> >>",
+        f"<< >>\nstream\nBT /F 12 Tf 20 100 Td ({SENTENCE}) Tj ET\nendstream",
+    )
+    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
+    (path := folder / "attached.pdf").write_text(f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R >>\n%%EOF\n")
+    return path
+
+
 def read(path: Path) -> str:
     if path.suffix == ".docx":
         return "\n".join(paragraph.text for paragraph in docx.Document(str(path)).paragraphs)

@@ -11,8 +11,10 @@ import re
 import subprocess
 import tempfile
 import time
+import urllib.request
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +24,12 @@ from installers import samples
 from installers.project import VERSION
 from wordlathe_app.cli import COMMANDS
 from wordlathe_app.frozen import SMOKE_FLAG
+from wordlathe_engine.child import CHILD_FLAG
 
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TRANSLATION_MODEL = "google-t5/t5-small"
 _PATIENCE_S = 900
+_KEY = "smoke-test-key-0123456789"
 _NO_SCREEN = ("QT_QPA_PLATFORM", "offscreen")
 _ALARMING = re.compile(r"traceback|warning|error|exception", re.IGNORECASE)
 
@@ -43,7 +47,14 @@ class Program:
     @property
     def environment(self) -> dict[str, str]:
         inherited = {name: value for name, value in os.environ.items() if (name, value) != _NO_SCREEN}
-        return inherited | {"WORDLATHE_HOME": str(self.folder / "profile")}
+        inherited.pop(
+            "CI", None
+        )  # It would hide ONNX Runtime's telemetry, which keeps its files in the cache.
+        return inherited | {
+            "WORDLATHE_HOME": str(self.folder / "profile"),
+            "XDG_CACHE_HOME": str(self.folder / "cache"),
+            "WORDLATHE_API_KEY": _KEY,
+        }
 
     def start(self, *arguments: str | Path, with_streams: bool = True) -> subprocess.CompletedProcess[str]:
         done = subprocess.run(
@@ -55,7 +66,7 @@ class Program:
             timeout=_PATIENCE_S,
             check=False,
         )
-        expect(not (left := self._survivors()), "no process to be left", left)
+        expect(not (left := self.processes()), "no process to be left", left)
         return done
 
     def output(self, *arguments: str | Path) -> str:
@@ -67,7 +78,7 @@ class Program:
     def json(self, *arguments: str | Path) -> Any:
         return json.loads(self.output(*arguments, "--json"))
 
-    def _survivors(self) -> list[psutil.Process]:
+    def processes(self) -> list[psutil.Process]:
         """A child has a session of its own, so it is known by its environment."""
         found = []
         for process in psutil.process_iter():
@@ -88,6 +99,8 @@ def use_window(program: Program, with_streams: bool) -> None:
     expect(seen["platform"] in ("xcb", "wayland", "windows", "cocoa"), "a real window", seen)
     expect(seen["welcomed"] and "Converting" in seen["stages"], "a first start and a conversion", seen)
     expect(len(seen["pieces"]) > 1 and "Paris" in "".join(seen["pieces"]), "a streamed answer", seen)
+    expect(seen["backend"] == "step" or not find_spec("onnxruntime"), "the step back end", seen)
+    expect(seen["has_maths"], "typeset maths", seen)
     expect(min(seen["code_colours"]) > 2 and "svg" in seen["image_formats"], "colours and icons", seen)
     expect(seen["licences"] > 20, "the licences in About", seen)
     print(f"  {seen['platform']}: {', '.join(seen['pages'])}; {''.join(seen['pieces'])!a}")
@@ -105,6 +118,13 @@ def use_generation(program: Program) -> None:
         "generate", *greedy, "--stop", "Paris", "--chat", "What is the capital of France?"
     )
     expect(answer.strip().endswith("is"), "an answer that ends at its stop string", answer)
+    chosen = program.output(
+        "generate", *greedy, "--choices", "Rome", "--choices", "Paris", "France's capital is"
+    )
+    expect(chosen.strip() == "Paris", "one of the choices", chosen)
+    attach = ("--chat", "--attach", samples.write_pdf(program.folder))
+    prompt = program.json("generate", *greedy, *attach, "What is it about?")["prompt"]
+    expect(samples.SENTENCE in prompt, "a PDF's text in the prompt", prompt)
     table = program.output(
         "compare", *greedy, "--vary", "beam-size=1,2", "--reference", text, "France's capital"
     )
@@ -113,6 +133,42 @@ def use_generation(program: Program) -> None:
     expect(len(program.json("tokenize", *model, "猫 é")["ids"]) > 1, "tokens")
     expect("Paris" in str(tree := program.json("tree", *model, text)["tree"]), "a tree of words", tree)
     expect("France" in (history := program.output("history", "list")), "the chat in history", history)
+
+
+def use_server(program: Program) -> None:
+    command = [*program.command, "serve", "-m", CHAT_MODEL, "--port", "0"]
+    with subprocess.Popen(
+        command, cwd=program.folder, env=program.environment, stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            assert server.stdout
+            body = {
+                "model": CHAT_MODEL,
+                "prompt": "The capital of France is",
+                "max_tokens": 1,
+                "temperature": 0,
+            }
+            request = urllib.request.Request(
+                f"{server.stdout.readline().split()[-1]}/completions",
+                json.dumps(body).encode(),
+                {"Authorization": f"Bearer {_KEY}", "Content-Type": "application/json"},
+            )
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+                request, timeout=120
+            ) as reply:
+                expect(b"Paris" in (answer := reply.read()), "an answer from the server", answer)
+            runners = [each for each in program.processes() if CHILD_FLAG in each.cmdline()]
+            sockets = [socket for runner in runners for socket in runner.net_connections("inet")]
+            expect(runners and not sockets, "a model's process with no socket", sockets)
+        finally:
+            for process in (processes := program.processes()):
+                with contextlib.suppress(psutil.Error):
+                    process.terminate()
+            psutil.wait_procs(processes, timeout=30)
+    kept = [
+        path for path in (program.folder / "cache").rglob("*") if re.search("(?i)microsoft|onnx", path.name)
+    ]
+    expect(not kept, "no telemetry files", kept)
 
 
 def use_translation(program: Program) -> None:
@@ -142,6 +198,7 @@ def main() -> None:
         use_window(window, with_streams=not args.windowed)
         if not args.window_only:
             use_generation(program)
+            use_server(program)
             use_translation(program)
         print(f"Smoke test passed in {time.monotonic() - started:.0f} s.")
 

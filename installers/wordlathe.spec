@@ -18,8 +18,9 @@ analysis = Analysis(
         module
         for package in contents.OWN_PACKAGES
         for module in collect_submodules(package, lambda name: not name.endswith("__main__"), on_error="raise")
-    ],
-    datas=collect_data_files("wordlathe_resources"),
+    ]
+    + contents.IMPORTED_BY_NAME,
+    datas=[file for package in contents.PACKAGES_WITH_DATA for file in collect_data_files(package)],
     excludes=contents.UNUSED_MODULES,
     # python-docx finds its templates through paths such as parts/../templates, so its folders must exist.
     module_collection_mode={"docx": "pyz+py"},

@@ -102,6 +102,20 @@ jobs:
           path: dist/*.dmg*
           if-no-files-found: error
 
+  tests:
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [ubuntu-latest, windows-latest, macos-latest]
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: python start.py test
+
   wheel:
     runs-on: ubuntu-latest
     timeout-minutes: 30
@@ -127,7 +141,7 @@ jobs:
 
   release:
     if: github.ref_type == 'tag'
-    needs: [linux, windows, macos, wheel]
+    needs: [tests, linux, windows, macos, wheel]
     runs-on: ubuntu-latest
     permissions:
       contents: write

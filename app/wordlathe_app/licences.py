@@ -11,7 +11,7 @@ from importlib.resources import files
 SHIPPED = "licences.json"
 """Written among the resources when the app is frozen. It also covers Python and the native libraries."""
 
-_LICENCE_FILE = re.compile(r"(LICEN[CS]E|COPYING|NOTICE)", re.IGNORECASE)
+_LICENCE_FILE = re.compile(r"(LICEN[CS]E|COPYING|NOTICE|ThirdPartyNotices)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,9 @@ def notice_of(distribution: metadata.Distribution) -> Notice:
     texts = [
         file.read_binary().decode(errors="replace").strip("\r\n")
         for file in distribution.files or ()
-        if file.parts[0].endswith(".dist-info")
+        if (file.parts[0].endswith(".dist-info") or len(file.parts) == 2)  # Or at the top of its package.
         and (_LICENCE_FILE.match(file.name) or "licenses" in file.parts)
+        and file.suffix != ".py"
     ]
     return Notice(distribution.name, distribution.version, _licence_name(distribution), "\n\n\n".join(texts))
 

@@ -14,7 +14,8 @@ mount --bind "$shared" "$root$shared"
 
 IFS=: read -r _ _ uid gid _ home _ < <(grep "^$user:" "$root/etc/passwd")
 settings=("HOME=$home" PATH=/usr/sbin:/usr/bin LANG=C.UTF-8)
-for name in DISPLAY DEBIAN_FRONTEND WORDLATHE_HOME SSL_CERT_FILE HF_ENDPOINT https_proxy "${!HF_HUB_@}"; do
+for name in DISPLAY DEBIAN_FRONTEND XDG_CACHE_HOME SSL_CERT_FILE HF_ENDPOINT https_proxy "${!WORDLATHE_@}" \
+  "${!HF_HUB_@}"; do
   [ -z "${!name-}" ] || settings+=("$name=${!name}")
 done
 exec chroot --userspec="$uid:$gid" "$root" env --ignore-environment "${settings[@]}" "$@"

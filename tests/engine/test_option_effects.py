@@ -74,6 +74,8 @@ def test_regex(either):
 def test_choices(either):
     output = greedy(either, "The capital of France is", choices=[" Rome", " Paris"])
     assert (output.text, output.stop_reason) == (" Paris", "end")
+    bare = greedy(either, "The capital of France is", choices=["Rome", "Paris"])
+    assert (bare.text, bare.ids) == ("Paris", output.ids), "the model still writes its space"
 
 
 def test_presence_penalty(smol):

@@ -19,6 +19,7 @@ from wordlathe_app.desktop.application import create_application
 from wordlathe_app.desktop.pages.chat.page import ChatPage
 from wordlathe_app.desktop.pages.registry import PAGES
 from wordlathe_app.desktop.widgets.markdown.highlight import coloured
+from wordlathe_app.desktop.widgets.markdown.typesetting import Formula, outline
 from wordlathe_app.desktop.widgets.welcome import Welcome
 from wordlathe_app.desktop.window import MainWindow
 from wordlathe_engine import paths
@@ -91,6 +92,7 @@ class FirstUse:
         _press_enter(field)
         self._wait(lambda: models.loaded is not None)
         self._seen["stages"] = list(stages)
+        self._seen["backend"] = models.loaded and models.loaded.backend
 
     def _chat(self) -> None:
         page = self._window.stack.page
@@ -105,6 +107,7 @@ class FirstUse:
         self._seen["pieces"] = pieces
         page.edit(page.conversation.path()[-1].id, f"**Code**\n\n```python\n{_CODE}\n```")
         self._wait()
+        self._seen["has_maths"] = outline(Formula(r"\frac{x^2}{\alpha}", False)) is not None
         self._seen["code_colours"] = [
             len({colour for _, colour in coloured(_CODE, "python", scheme)}) for scheme in ("light", "dark")
         ]

@@ -63,9 +63,13 @@ def regex_grammar(pattern: str) -> str:
 
 def choices_grammar(choices: Sequence[str]) -> str:
     _check_size("".join(choices))
-    return "start: CHOICE\nCHOICE: " + " | ".join(
-        json.dumps(choice, ensure_ascii=False) for choice in choices
-    )
+    listed = " | ".join(json.dumps(choice, ensure_ascii=False) for choice in choices)
+    return f"start: CHOICE\nCHOICE: {'/ /? ' * may_follow_a_space(choices)}({listed})"
+
+
+def may_follow_a_space(choices: Sequence[str]) -> bool:
+    """After “Topic:” a model can only write “ billing” well. That space is then left out of the result."""
+    return bool(choices) and not any(choice.startswith(" ") for choice in choices)
 
 
 def checked(grammar: str) -> str:

@@ -14,6 +14,7 @@ from wordlathe_engine.progress import Cancel
 from wordlathe_engine.runner.errands import run_errands
 from wordlathe_engine.runner.pool import Pool
 from wordlathe_engine.runner.protocol import Errand
+from wordlathe_engine.sampling.formats import may_follow_a_space
 from wordlathe_engine.sampling.request import Candidates
 from wordlathe_engine.tasks.events import Finished
 from wordlathe_engine.tasks.generate import generate, settle_options
@@ -169,7 +170,8 @@ def choice_chances(
     """The request's choices, likeliest first, with their probabilities if the result is one of them."""
     values, _ = settle_options(loaded, request.options)
     prompt, choices = build_prompt(loaded, replace(request, continued=()), values), values["choices"]
-    spellings = [loaded.text.target.encode_joined(choice) for choice in choices]
+    leads = ["", " "] if may_follow_a_space(choices) else [""]
+    spellings = [loaded.text.target.encode_joined(lead + choice) for lead in leads for choice in choices]
     # Only a choice that starts another needs its end to tell the two apart.
     for ids in spellings:
         if any(other[: len(ids)] == ids and len(other) > len(ids) for other in spellings):
@@ -177,7 +179,10 @@ def choice_chances(
     errand = Errand(score_rows, ([Row(prompt.ids + ids, len(prompt.ids)) for ids in spellings], None))
     ((_, scored),) = run_errands(pool, [errand], cancel)
     totals = [sum(log_probs) for log_probs, _ in scored]
-    weights = [math.exp(total - max(totals)) for total in totals]
+    weights = [
+        sum(math.exp(total - max(totals)) for total in totals[at :: len(choices)])
+        for at in range(len(choices))
+    ]
     return sorted(
         ((choice, weight / sum(weights)) for choice, weight in zip(choices, weights, strict=True)),
         key=lambda pair: -pair[1],

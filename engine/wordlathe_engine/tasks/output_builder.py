@@ -2,6 +2,7 @@
 
 from wordlathe_engine.options import Values
 from wordlathe_engine.options.rules import is_scored
+from wordlathe_engine.sampling.formats import may_follow_a_space
 from wordlathe_engine.sampling.request import Candidates, Choice, Hypothesis, TokenRequest
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.run import Output, StopReason
@@ -19,6 +20,7 @@ class OutputBuilder:
         else:
             context = request.target_prefix[len(loaded.text.forced_start) : request.hidden]
         self._decoder = StreamDecoder(self._tokenizer, context)
+        self._drops_space = may_follow_a_space(values["choices"]) and not request.continued
         self._scanner = StopScanner(values["stop"])
         self.raw_ids: list[int] = []
         """Everything the model chose, end token included."""
@@ -49,6 +51,8 @@ class OutputBuilder:
         text = self._decoder.push(token)
         if copied:
             text = text.replace(self._tokenizer.pieces[token], copied)
+        if self._drops_space and text:
+            text, self._drops_space = text.removeprefix(" "), False
         self._decoded += len(text)
         shown = self._scanner.push(text)
         if self._scanner.found:

@@ -17,7 +17,8 @@ from wordlathe_app.desktop.widgets.basics import (
 )
 from wordlathe_app.desktop.widgets.dialogs import ask_folder
 from wordlathe_app.desktop.widgets.empty_state import EmptyState
-from wordlathe_engine.models.catalogue import STARTER, Entry, catalogue, recommended
+from wordlathe_engine.models.catalogue import STARTER, Entry, catalogue
+from wordlathe_engine.models.recommendation import recommended
 from wordlathe_engine.models.sizes import format_bytes
 
 
