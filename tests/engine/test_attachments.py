@@ -39,6 +39,12 @@ def test_a_pdf_keeps_its_page_numbers_and_names_the_pages_it_cannot_read(tmp_pat
     ]
 
 
+def test_a_sentence_that_a_pdf_wraps_is_one_line_and_an_example_keeps_its_own(tmp_path):
+    start = "The fit command repeats its steps until the sum of the squares"
+    lines = [start, f"settles. {start}:", "set fit maxiter 9", "fit f"]
+    assert read(write_pdf(tmp_path / "a.pdf", [lines]))[0].text == "\n".join(lines).replace("\n", " ", 1)
+
+
 @pytest.mark.parametrize(
     ("name", "write", "cause"),
     [

@@ -79,7 +79,9 @@ def select(
             "Shorten the message, or choose a model with a longer context.",
             context,
         )
-    excerpts = [wholes[at] for at in sorted(kept)] + [passages[at] for at in sorted(chosen)]
+    # A small model heeds most what stands next to the question, so the best match comes last.
+    ordered = reversed(chosen) if matches else chosen
+    excerpts = [wholes[at] for at in sorted(kept)] + [passages[at] for at in ordered]
     return Selection(excerpts, searched, wanted is matches)
 
 

@@ -9,6 +9,7 @@ from wordlathe_engine.attachments.attachment import Attachment, Excerpt
 
 PASSAGE_CHARACTERS = 1000
 _MOST_WORDS = 200
+_LEAST_SHARE = 0.6  # Of the best score. Weaker passages cost seconds to read, and mislead a small model.
 _BREAKS = ("\n\n", ".\n", "\n", ". ", "。", " ")
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: a word has no spaces around it, or has endings attached.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
@@ -17,7 +18,8 @@ _WORD = re.compile(r"[^\s!-/:-@\[-`{-~]+")
 _ASKING = re.compile(
     "a|about|an|and|any|are|as|at|be|can|could|did|do|does|explain|for|from|give|has|have|how|i|in|is|it|its|"
     "many|me|much|my|of|on|or|please|s|say|says|should|so|tell|that|the|there|these|this|to|was|we|were|what|"
-    "when|where|which|who|why|will|with|would|you|your|attached|document|pdf|summari[sz]e|summary"
+    "when|where|which|who|why|will|with|would|you|your|attached|document|pdf|summari[sz]e|summary|"
+    "answer|brief|briefly|just|one|only|sentences?|words"
 )
 
 
@@ -48,10 +50,10 @@ def rank(passages: Sequence[Excerpt], question: str, limit: int) -> list[int]:
             ((at, _spaced(passage.text)) for at, passage in enumerate(passages)),
         )
         found = index.execute(
-            "SELECT rowid FROM passages WHERE passages MATCH ? ORDER BY rank LIMIT ?",
+            "SELECT rowid, -rank FROM passages WHERE passages MATCH ? ORDER BY rank LIMIT ?",
             (" OR ".join(f'"{term}"' for term in terms), limit),  # Quoted, so that none is search syntax.
-        )
-        return [at for (at,) in found]
+        ).fetchall()
+        return [at for at, score in found if score >= _LEAST_SHARE * found[0][1]]
 
 
 def _terms(question: str) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 import time
 from contextlib import closing
+from itertools import pairwise
 
 from wordlathe_engine.attachments.attachment import PAGE_BREAK
 from wordlathe_engine.child import Child, ChildDied
@@ -15,6 +16,7 @@ MAX_PAGES = 5000
 MAX_SECONDS = 60
 # PDFium marks a hyphen at the end of a line with U+FFFE or U+0002.
 _NOT_TEXT = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
+_FULL_LINE = 60
 
 
 def read_pdf(name: str, content: bytes, cancel: Cancel) -> tuple[str, list[int]]:
@@ -69,7 +71,7 @@ def _extract(name: str, content: bytes) -> tuple[str, list[int]]:
     pages, scanned, size = list[str](), list[int](), 0
     for page in document:
         with closing(page):
-            pages.append(text := _NOT_TEXT.sub("", page.get_textpage().get_text_range()).strip())
+            pages.append(text := _unwrapped(_NOT_TEXT.sub("", page.get_textpage().get_text_range())))
             if not text and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])):
                 scanned.append(len(pages))
         if (size := size + len(text) + 1) > MAX_CHARACTERS:
@@ -78,6 +80,14 @@ def _extract(name: str, content: bytes) -> tuple[str, list[int]]:
                 "Attach a part of it.",
             )
     return PAGE_BREAK.join(pages), scanned
+
+
+def _unwrapped(text: str) -> str:
+    """Lines that break in mid-sentence are joined, or the model would break its own in the same way."""
+    return "".join(
+        line + (" " if len(line) >= _FULL_LINE and line[-1] not in ".:" and after[:1].islower() else "\n")
+        for line, after in pairwise([*text.split("\n"), ""])
+    ).strip()
 
 
 def _damaged(name: str) -> UsageError:

@@ -107,10 +107,17 @@ def turn_numbers(path: Sequence[Part]) -> list[int]:
     return list(accumulate(changes, initial=0))[: len(path)]
 
 
-def as_messages(system: str, path: Iterable[Part]) -> list[Message]:
-    """Where a deletion left two turns of one speaker in a row they are joined, as templates demand."""
+def as_messages(system: str, path: Sequence[Part]) -> list[Message]:
+    """Only the newest question that has passages keeps them: older ones would soon fill the context.
+
+    Where a deletion left two turns of one speaker in a row they are joined, as templates demand.
+    """
     messages = [Message("system", system)] if system.strip() else []
+    outdated = {*[part.id for part in path if part.role == "user" and part.details.get("passages")][:-1]}
     for part in path:
+        if part.id in outdated:
+            typed, sent = split_attachments(part)
+            part = user_part(typed.strip() or "…", sent[: -part.details["passages"]], None)
         is_opened = part.details.get("thinking") and not part.text.lstrip().startswith(OPEN)
         message = Message("user" if part.role == "user" else "assistant", OPEN * bool(is_opened) + part.text)
         if messages and messages[-1].role == message.role:

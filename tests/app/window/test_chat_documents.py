@@ -34,7 +34,7 @@ def test_each_question_takes_its_own_passages_of_a_long_pdf(app, page, tmp_path)
     app.click("handbook.pdf, page 42")
     assert app.dialog().findChild(QPlainTextEdit).toPlainText() == "The lighthouse keeper is called Marta."
     app.dialog().close()
-    assert "too long to send whole" in page.composer.tray.hint.text() and page.composer.tray.hint.isVisible()
+    assert "Too long to send whole" in page.composer.tray.hint.text() and page.composer.tray.hint.isVisible()
 
     id = page.document.id
     page.open()
@@ -47,6 +47,12 @@ def test_each_question_takes_its_own_passages_of_a_long_pdf(app, page, tmp_path)
     assert "page 77\nThe ferry leaves at nine.\n\nAnd" in app.dialog().findChild(QPlainTextEdit).toPlainText()
     app.dialog().close()
     assert ask(app, page, "And the ferry?").text.startswith("File: handbook.pdf, page 77\nThe ferry leaves")
+
+    assert [("File:" in turn.content) for turn in page.chat.messages(page.conversation.path()[2])] == [
+        0,
+        0,
+        1,
+    ]
 
     first = page.transcript.views[0]
     app.click(first.edit)

@@ -58,9 +58,9 @@ class Drafting(QObject):
         return Plan(question, attachments=list(state.attachments), is_draft=True)
 
     def coming_question(self) -> Part:
-        draft = self._chat.state.draft
+        state, leaf = self._chat.state, self._chat.conversation.leaf
         return question_part(
-            draft if draft.strip() else "…", [], self._selection, self._chat.conversation.leaf
+            state.draft if state.draft.strip() else "…", state.attachments, self._selection, leaf
         )
 
     def _show_draft(self, is_same_chat: bool) -> None:

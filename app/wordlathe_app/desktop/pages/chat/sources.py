@@ -26,7 +26,7 @@ def sources_of(question: Part) -> QWidget | None:
         show = opening(name, "Sent whole, as part of this message.", text)
         lines.addLayout(row(chip(shortened(name), show, "file", name), STRETCH))
     by_file = defaultdict[str, dict[str, list[str]]](dict)
-    for label, text in passages:
+    for label, text in sorted(passages, key=lambda passage: (len(passage[0]), passage[0])):  # By number.
         name, _, place = label.rpartition(", ")
         by_file[name].setdefault(place, []).append(text)
     for name, places in by_file.items():

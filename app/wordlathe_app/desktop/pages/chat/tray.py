@@ -7,16 +7,18 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, Signal
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from wordlathe_app.desktop.widgets.basics import (
+    STRETCH,
     XS,
     Action,
+    ElidedLabel,
     button,
     clear_layout,
     column,
     frame,
-    label,
     literal,
     row,
     scrolling,
+    tooltip,
 )
 from wordlathe_app.desktop.widgets.dialogs import ask_files
 from wordlathe_app.desktop.widgets.file_opener import FileOpener
@@ -96,8 +98,8 @@ class Tray(QWidget):
         self._banners = column(spacing=XS)
         self._notices = scrolling(content := frame(self._banners))
         content.installEventFilter(self)
-        self.hint = label(role="small", wrap=True)
-        self.setLayout(column(self._notices, self._chips, self.hint, spacing=XS))
+        self.hint = ElidedLabel(role="small")
+        self.setLayout(column(self._notices, row(self._chips, self.hint, STRETCH), spacing=XS))
         self._show()
 
     @property
@@ -135,11 +137,8 @@ class Tray(QWidget):
         self._show()
 
     def show_searched(self, searched: list[Attachment]) -> None:
-        names = ", ".join(shortened(each.name) for each in searched[:_MOST_CHIPS])
-        subject = f"{len(searched)} files are" if len(searched) > 1 else f"{names} is"
-        self.hint.setText(
-            f"{subject} too long to send whole, so each message takes the passages that match it."
-        )
+        self.hint.setText(text := "Too long to send whole: each message takes its best passages.")
+        self.hint.setToolTip(tooltip("\n".join([text, *(each.name for each in searched)])))
         self.hint.setVisible(bool(searched))
 
     def eventFilter(self, _: QObject, event: QEvent) -> bool:
@@ -201,7 +200,6 @@ class Tray(QWidget):
         if len(chips) > _MOST_CHIPS:
             self._chips.addWidget(more := button(f"{len(chips) - _MOST_CHIPS} more", role="menu"))
             more.setMenu(self._more)
-        self._chips.addStretch(1)
         if not self.attachments:
             self.hint.hide()
         self.setVisible(bool(chips) or any(not reader.isHidden() for reader in self.readers))
