@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from wordlathe_app.desktop.pages.translate.rows import SentenceModel
-from wordlathe_app.desktop.widgets.basics import button, label, named, row, search_field
+from wordlathe_app.desktop.widgets.basics import XS, button, column, frame, label, named, row, search_field
 from wordlathe_engine.translation.review import holds, pattern_for
 from wordlathe_engine.translation.worksheet import CONFIRMED
 
@@ -35,9 +35,8 @@ class ReviewBar(QWidget):
         self.replace_all = button("Replace all", tip="In the translations of the rows that are shown")
         self.count = label(role="small")
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
-        self.setLayout(
-            row(self.filter, self.search, self.match_case, self.replacement, self.replace_all, self.count)
-        )
+        self._replacing = frame(row(self.replacement, self.match_case, self.replace_all))
+        self.setLayout(column(row(self.filter, self.search, self.count), self._replacing, spacing=XS))
         self.search.textChanged.connect(lambda: self._typing.start())
         self.replacement.returnPressed.connect(self.replace_all.click)
         for signal in (self._typing.timeout, self.filter.currentIndexChanged, self.match_case.toggled):
@@ -75,7 +74,6 @@ class ReviewBar(QWidget):
         )
 
     def _show_state(self) -> None:
-        for widget in (self.match_case, self.replacement, self.replace_all):
-            widget.setVisible(bool(self.search.text()))
+        self._replacing.setVisible(bool(self.search.text()))
         self.count.setVisible(self.is_filtering)
         self.count.setText(f"{len(self._rows.shown):,} shown")

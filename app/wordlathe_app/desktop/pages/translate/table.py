@@ -1,11 +1,20 @@
 """Sentences and their translations, side by side."""
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from wordlathe_app.desktop.pages.translate.rows import NUMBER, STATE, TRANSLATION, SentenceModel
 from wordlathe_app.desktop.theme import reading_font
+from wordlathe_app.desktop.widgets.basics import L
+
+
+class _Wrapping(QStyledItemDelegate):
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        """Qt measures without the style sheet's padding, and would then hide a last word that wraps."""
+        narrower = QStyleOptionViewItem(option)
+        narrower.rect = option.rect.adjusted(0, 0, -L, 0)
+        return super().sizeHint(narrower, index)
 
 
 class SentenceTable(QTableView):
@@ -17,6 +26,7 @@ class SentenceTable(QTableView):
         self.setProperty("role", "sheet")
         self.setFont(reading_font())
         self.setModel(model)
+        self.setItemDelegate(_Wrapping(self))
         self._rows = model
         self._keeps_current_in_view = False
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
