@@ -30,7 +30,7 @@ class Background(Banner):
         failed = next((chat for chat in self.chats.values() if chat.failure), None)
         if running:
             self.show_notice(
-                f"A reply is being written in {_name(running)}.", "Stop it", running.generation.stop
+                f"A reply is being written in {_name(running)}", "Stop it", running.generation.stop
             )
         elif failed and failed.failure:
             self.show_error(WordlatheError(f"The reply in {_name(failed)} failed.", str(failed.failure)))
