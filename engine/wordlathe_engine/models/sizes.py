@@ -9,7 +9,7 @@ from wordlathe_engine.models.model import Precision
 # The window, the runner and the attention state of a few thousand tokens.
 _WORKING_BYTES = 1_000_000_000
 # The CPU computes source weights in float32, however they are stored.
-_LOADED_BYTES_PER_PARAMETER = {"int8": 1.2, "source": 4.4}
+_LOADED_BYTES_PER_PARAMETER = {"int8": 1.1, "source": 4.1}
 _SHARE_OF_MEMORY = 0.75
 
 
@@ -46,9 +46,14 @@ def memory_budget() -> int:
     return int(total_memory() * _SHARE_OF_MEMORY)
 
 
+def loaded_bytes(parameters: int, precision: Precision) -> int:
+    """What both back ends take for the weights alone."""
+    return int(parameters * _LOADED_BYTES_PER_PARAMETER[precision])
+
+
 def memory_needed(parameters: int, precision: Precision = "int8") -> int:
     """An estimate, for running on the CPU."""
-    return int(parameters * _LOADED_BYTES_PER_PARAMETER[precision]) + _WORKING_BYTES
+    return loaded_bytes(parameters, precision) + _WORKING_BYTES
 
 
 def fits(parameters: int, precision: Precision = "int8", memory: int | None = None) -> bool:

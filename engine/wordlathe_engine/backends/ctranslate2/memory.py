@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass
 
 from wordlathe_engine.backends.interface import Load
+from wordlathe_engine.models.sizes import loaded_bytes
 from wordlathe_engine.models.variables import read_variables
 
-_PROCESS_BYTES = {"cpu": 110_000_000, "cuda": 500_000_000}  # On a GPU, cuBLAS's kernels and workspace.
+_PROCESS_BYTES = {"cpu": 90_000_000, "cuda": 500_000_000}  # On a GPU, cuBLAS's kernels and workspace.
 _UNKNOWN_BYTES_PER_TOKEN = 2**19
 # Each step copies the state into a larger buffer, and the allocator keeps the old ones.
 _STATE_COPIES = 1.6
-_SCORE_COPIES = 2.0
+_SCORE_COPIES = {"decoder": 2, "encoder-decoder": 3}
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,16 @@ class Footprint:
     state_bytes_per_token: int
     score_bytes_per_pair: int
     """Reading a prompt compares every token with every other at once, in each head."""
+    has_state_for_each_beam: bool
 
     def peak_bytes(self, tokens: int, width: int = 1, rows: int = 1) -> int:
-        state = _STATE_COPIES * width * tokens * self.state_bytes_per_token
-        return self.loaded_bytes + int(rows * (state + _SCORE_COPIES * tokens**2 * self.score_bytes_per_pair))
+        state = (
+            _STATE_COPIES
+            * (width if self.has_state_for_each_beam else 1)
+            * tokens
+            * self.state_bytes_per_token
+        )
+        return self.loaded_bytes + int(rows * (state + tokens**2 * self.score_bytes_per_pair))
 
 
 def footprint(load: Load) -> Footprint:
@@ -32,12 +39,14 @@ def footprint(load: Load) -> Footprint:
     float_bytes = 2 if compute_type.endswith("float16") else 4
     # On a GPU, tied weights may be held twice.
     held = variables.values() if load.device == "cuda" else set(variables.values())
-    weights = sum(math.prod(each.shape) for each in held) * (
-        1 if is_int8 else 2 if "16" in compute_type else 4
+    values = sum(math.prod(each.shape) for each in held)
+    weights = loaded_bytes(values, "int8" if is_int8 else "source") // (
+        2 if "16" in compute_type and not is_int8 else 1
     )
     heads = next((int(each.value or 0) for name, each in variables.items() if name.endswith("num_heads")), 16)
     return Footprint(
-        _PROCESS_BYTES["cuda" if load.device == "cuda" else "cpu"] + int(1.1 * weights),
+        _PROCESS_BYTES["cuda" if load.device == "cuda" else "cpu"] + weights,
         (model.cache_bytes_per_token or _UNKNOWN_BYTES_PER_TOKEN) * float_bytes // 4,
-        heads * float_bytes,
+        _SCORE_COPIES[model.kind] * heads * float_bytes,
+        model.kind == "decoder",
     )

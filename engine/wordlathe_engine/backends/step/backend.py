@@ -7,7 +7,7 @@ from importlib import import_module
 
 from wordlathe_engine.backends.interface import Backend, Call, Done, Load, NativeModel
 from wordlathe_engine.backends.step.layout import chunk_for, read_layout
-from wordlathe_engine.models.sizes import available_memory
+from wordlathe_engine.models.sizes import available_memory, loaded_bytes
 from wordlathe_engine.sampling.request import Decoding, TokenRequest
 
 _ROWS_IN_A_CALL = 256
@@ -37,7 +37,7 @@ class StepBackend(Backend):
             each for name, each in layout.variables.items() if not name.startswith("decoder/embeddings")
         )
         values = sum(math.prod(each.shape) for each in packed)
-        self._loaded_bytes = _PROCESS_BYTES + int(values * (1.08 if layout.is_int8 else 4))
+        self._loaded_bytes = _PROCESS_BYTES + loaded_bytes(values, "int8" if layout.is_int8 else "source")
         self._cached_bytes = 0
 
     @staticmethod
