@@ -133,7 +133,7 @@ def test_a_result_goes_back_to_the_model(model, style):
     called = Message("assistant", "", (ToolCall("call_long_id", "get", OSLO),))
     text = prompt_for(model, source, [*ASKED, called, Message("tool", "-3", call_id="call_long_id")]).text
     assert call.replace("a1b2c3d4e", "c00001000") in text
-    assert "tool: c00001000-3" in text or "user: <tool_response>-3</tool_response>" in text
+    assert "tool: c00001000-3" in text or "user: The tool get returned: -3\n" in text
     with pytest.raises(UsageError, match="must end with"):
         prompt_for(model, source, [*ASKED, called])
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from os.path import commonprefix
 from typing import Any
 
@@ -56,12 +57,15 @@ class CallSyntax:
 PLAIN_SYNTAX = CallSyntax(
     '<tool_call>[{"name": "', '", "arguments": ', "}]</tool_call>", between='}, {"name": "'
 )
-_PLAIN_INSTRUCTION = (
-    "You can call these tools:\n<tools>{tools}</tools>\n\n"
-    "When a tool is needed, reply with nothing but the call, in this form:\n{example}\n\n"
-    "Its result comes back inside <tool_response> tags; then answer the user in plain words. "
-    "When no tool is needed, answer directly."
+# Small models call a tool for everything unless reminded that they can talk, and copy any tag that they see.
+_PLAIN_SYSTEM = (
+    "You are a friendly assistant who chats, writes and answers questions from your own knowledge."
 )
+_PLAIN_INSTRUCTION = (
+    "You also have these tools:\n{tools}\nA call looks like this: {example}\n"
+    "Never call a tool that is unrelated to the message. Greetings and general questions need no tool."
+)
+_PLAIN_RESULTS = "{results}\n\nIf that is enough, tell me the answer in plain words."
 _PROBE = "wordlathe_probe"
 _PROBE_CALL = ToolCall("a1b2c3d4e", _PROBE, '{"key": "value"}')
 _PROBE_TOOLS = (Tool(_PROBE, "A probe.", {"type": "object", "properties": {"key": {"type": "string"}}}),)
@@ -96,26 +100,24 @@ def learn_syntax(render: Callable[[list[Message], Sequence[Tool]], str]) -> Call
 def in_plain_words(messages: Sequence[Message], tools: Sequence[Tool]) -> list[Message]:
     """The chat for a template with no place for tools: they, their calls and their results become text."""
     plain: list[Message] = []
-    for position, message in enumerate(messages):
-        if message.role == "tool":
-            result = f"<tool_response>{message.content}</tool_response>"
-            if position and messages[position - 1].role == "tool":
-                result = f"{plain.pop().content}\n{result}"
-            plain.append(Message("user", result))
-        elif message.calls:
-            plain.append(
-                Message("assistant", f"{message.content}\n{PLAIN_SYNTAX.write(message.calls)}".lstrip())
-            )
-        else:
-            plain.append(message)
+    names = dict[str, str]()
+    for are_results, group in groupby(messages, lambda message: message.role == "tool"):
+        if are_results:
+            results = (f"The tool {names.get(each.call_id, '')} returned: {each.content}" for each in group)
+            plain.append(Message("user", _PLAIN_RESULTS.format(results="\n".join(results))))
+            continue
+        for message in group:
+            names |= {call.id: call.name for call in message.calls}
+            calls = [PLAIN_SYNTAX.write(message.calls)] if message.calls else []
+            plain.append(Message(message.role, "\n".join(filter(None, [message.content, *calls]))))
     if not tools:
         return plain
     instruction = _PLAIN_INSTRUCTION.format(
         tools=json.dumps([tool.signature for tool in tools], ensure_ascii=False),
         example=PLAIN_SYNTAX.write([ToolCall("", "tool_name", '{"argument": "value"}')]),
     )
-    own = f"{plain.pop(0).content}\n\n" if plain[0].role == "system" else ""
-    return [Message("system", own + instruction), *plain]
+    own = plain.pop(0).content if plain[0].role == "system" else _PLAIN_SYSTEM
+    return [Message("system", f"{own}\n\n{instruction}"), *plain]
 
 
 def template_variables(messages: Sequence[Message], tools: Sequence[Tool]) -> dict[str, Any]:
