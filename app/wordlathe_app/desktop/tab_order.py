@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout, QWidget
+from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
 
 def move_focus(window: QWidget, forward: bool) -> bool:
@@ -13,6 +13,11 @@ def move_focus(window: QWidget, forward: bool) -> bool:
         return False
     target = stops[(stops.index(current) + (1 if forward else -1)) % len(stops)]
     target.setFocus(Qt.FocusReason.TabFocusReason if forward else Qt.FocusReason.BacktabFocusReason)
+    ancestor = target.parentWidget()
+    while ancestor:  # A scroll area follows only the focus that moves within it.
+        if isinstance(ancestor, QScrollArea):
+            ancestor.ensureWidgetVisible(target)
+        ancestor = ancestor.parentWidget()
     return True
 
 

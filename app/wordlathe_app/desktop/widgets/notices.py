@@ -45,7 +45,7 @@ class Notices(QWidget):
         self.general.show_notice(text, "Undo", lambda: self._workbench.history.restore(deleted))
 
     def offer_model(self, name: str) -> None:
-        text = f"This chat was written with {short_name(name)}, which is no longer installed."
+        text = f"This chat was written with {name}, which is no longer installed."
         self.general.show_notice(text, "Get it", lambda: self._workbench.models.load(name))
 
     def _tell_of_deletion(self, document: Document) -> None:
