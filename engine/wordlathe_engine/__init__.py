@@ -1,4 +1,4 @@
-"""Local text generation on CTranslate2, with no Qt. docs/python-api.md has an example."""
+"""Local text generation, with no Qt. docs/python-api.md has an example."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,13 +7,14 @@ if TYPE_CHECKING:
     from wordlathe_engine.engine import Engine
     from wordlathe_engine.errors import UsageError, WordlatheError
     from wordlathe_engine.progress import Progress, finish
-    from wordlathe_engine.tasks.events import Finished, Started, Text
+    from wordlathe_engine.tasks.events import Failed, Finished, Started, Text
     from wordlathe_engine.tasks.request import Request
     from wordlathe_engine.tasks.run import Run
     from wordlathe_engine.text.message import Message
 
 __all__ = [
     "Engine",
+    "Failed",
     "Finished",
     "Message",
     "Progress",

@@ -8,6 +8,7 @@ HERE = Path(__file__).parent
 TAKE_ARGUMENTS = (
     "peers",
     "drafting",
+    "formats",
     "memory",
     "cases",
     "server",

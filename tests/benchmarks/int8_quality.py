@@ -1,36 +1,19 @@
 """Stock and conditioned int8 against float32, on prose that nothing was tuned on.
 
-python tests/benchmarks/int8_quality.py [--words N] [--speed] [MODEL ...]
+python tests/benchmarks/int8_quality.py [--words N] [--methods stock,conditioned,step] [MODEL ...]
 """
 
 import argparse
-import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from engine.convert.real_models import PROSE, fetch
-from engine.convert.running import converted, load, vocabulary
+from engine.convert.running import converted
 from wordlathe_engine.backends.int8_check import compare
 
-STEPS = 32
 METHODS = {"stock": "ctranslate2", "conditioned": "ctranslate2", "step": "step"}
-
-
-def decoding_speeds(folders):
-    """Median tokens a second of each model, taken in turns."""
-    models = [load(folder, "int8") for folder in folders]
-    prompt = [vocabulary(folders[0])[1000:1008]]
-
-    def speed(model):
-        start = time.perf_counter()
-        model.generate_batch(prompt, max_length=STEPS, min_length=STEPS, include_prompt_in_result=False)
-        return STEPS / (time.perf_counter() - start)
-
-    rounds = [[speed(model) for model in models] for _ in range(5)]
-    return [statistics.median(speeds) for speeds in zip(*rounds, strict=True)]
 
 
 def main():
@@ -38,17 +21,12 @@ def main():
     parser.add_argument("models", nargs="*", default=["HuggingFaceTB/SmolLM2-360M-Instruct"])
     parser.add_argument("--words", type=int, help="use only the start of the text")
     parser.add_argument("--methods", type=lambda text: text.split(","), default=list(METHODS))
-    parser.add_argument("--speed", action="store_true", help="time a decoder model instead")
     arguments = parser.parse_args()
     text = " ".join(PROSE.read_text(encoding="utf-8").split(" ")[: arguments.words])
     for name in arguments.models:
         with tempfile.TemporaryDirectory() as scratch:
             exact, conditioned = (converted(fetch(name), Path(scratch, p), p) for p in ("source", "int8"))
             # Loading source weights as int8 quantizes them just as the official converter does.
-            if arguments.speed:
-                stock, ours = decoding_speeds([exact, conditioned])
-                print(f"{name}: stock {stock:.1f}, conditioned {ours:.1f} tokens/s ({ours / stock:.2f}x)")
-                continue
             for method in arguments.methods:
                 folder, backend = exact if method == "stock" else conditioned, METHODS[method]
                 quality = compare(folder, exact, text, backend, report=lambda progress: None, window=512)

@@ -43,7 +43,9 @@ def show_about(window: MainWindow) -> QDialog:
         window,
         "About Wordlathe",
         label(f"Wordlathe {__version__}", "title"),
-        label("A desktop workbench for local text generation, on CTranslate2 and Qt.", wrap=True),
+        label(
+            "A desktop workbench for local text generation, on CTranslate2, ONNX Runtime and Qt.", wrap=True
+        ),
         label("Third-party licences", "heading"),
         licences,
     )

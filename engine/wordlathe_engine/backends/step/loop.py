@@ -11,6 +11,7 @@ from wordlathe_engine.backends.step.attention import Extension
 from wordlathe_engine.backends.step.decoder import Decoder
 from wordlathe_engine.backends.step.slots import Slots
 from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.models.sizes import available_memory
 from wordlathe_engine.sampling.request import Choice, Hypothesis, TokenRequest
 from wordlathe_engine.sampling.search import Ask, Search, Writer
 
@@ -91,9 +92,9 @@ class Loop:
             own = [row for row in self._rows if row.job is job]
             if job.waiting and not job.channel.is_stopped and all(row.unread <= _JOINS_A_STEP for row in own):
                 request = job.requests[job.waiting[0][0]]
-                if not self._has_room(request):
-                    return  # It keeps its turn, so that smaller rows cannot starve it.
                 if _fits_batch(request, own):
+                    if not self._has_room(request):
+                        return  # It keeps its turn, so that smaller rows cannot starve it.
                     self._jobs.rotate(-1)
                     self._begin(job, *job.waiting.popleft())
                     passed_over = 0
@@ -102,11 +103,14 @@ class Loop:
             passed_over += 1
 
     def _has_room(self, request: TokenRequest) -> bool:
-        slots = self._slots.in_use + request.decoding.beam_size
-        longest = max(
-            len(each.ids) + each.max_length for each in (request, *(row.request for row in self._rows))
-        )
-        return not self._rows or (slots <= _MOST_SLOTS and slots * longest <= self._places)
+        """The size of a batch changes no result, so it may also follow the memory that is free."""
+        if not self._rows:
+            return True
+        width, running = request.decoding.beam_size, (row.request for row in self._rows)
+        slots = self._slots.in_use + width
+        longest = max(len(each.ids) + each.max_length for each in (request, *running))
+        row_bytes = width * longest * self._decoder.layout.state_bytes_per_token
+        return slots <= _MOST_SLOTS and slots * longest <= self._places and row_bytes < available_memory()
 
     def _begin(self, job: _Job, number: int, result: int) -> None:
         request = job.requests[number]
