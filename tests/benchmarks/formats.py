@@ -9,7 +9,7 @@ from side_by_side import loaded_engine, report, run_parts
 from wordlathe_engine import Finished, Message, Request
 
 EMAIL = (
-    "Hello, this is Dana Whitfield. My order 58213, two desk lamps, arrived on 3 March with one shade cracked. "
+    "Hello, this is Dana Whitfield. My order 58213, two lamps, came on 3 March with one shade cracked. "
     "Please send a replacement, or refund 24.50 euros. It is rather urgent."
 )
 TEXT = {"type": "string", "maxLength": 24}
