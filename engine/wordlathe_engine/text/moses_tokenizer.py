@@ -2,9 +2,13 @@
 
 import functools
 import math
+import os
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
+
+# sacremoses imports joblib, which would try out shared semaphores and warn where there are none.
+os.environ["JOBLIB_MULTIPROCESSING"] = "0"
 
 from sacremoses import MosesDetokenizer, MosesPunctNormalizer, MosesTokenizer
 
