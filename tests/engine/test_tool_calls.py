@@ -138,6 +138,17 @@ def test_a_result_goes_back_to_the_model(model, style):
         prompt_for(model, source, [*ASKED, called])
 
 
+def test_a_call_without_its_tags_is_still_held_to_the_schema(model):
+    prompt, bare = (
+        prompt_for(model, STYLES["no place for tools"][0]),
+        f'{{"name": "get", "arguments": {OSLO}}}',
+    )
+    assert allows(model, prompt, bare) and not allows(model, prompt, bare.replace("city", "town"))
+    assert read(bare) == read([bare]) == [("call", "get"), ("arguments", OSLO)]
+    for text in ('{"name": "Ada", "age": 36}', f"Write {bare}"):
+        assert allows(model, prompt, text) and read(text) == read([text]) == [("answer", text)]
+
+
 def test_the_system_prompt_outlasts_a_template_that_drops_it_after_a_result(model):
     forgetful = (
         "{% if messages[-1].role == 'tool' %}"

@@ -116,7 +116,7 @@ def _list(library: Library, args: argparse.Namespace) -> None:
 
 def _catalogue(library: Library, args: argparse.Namespace) -> None:
     installed = {model.name.lower() for model in library.installed()}
-    entries = [
+    entries: list[dict[str, Any]] = [
         asdict(entry)
         | {
             "memory_bytes": entry.memory_bytes,

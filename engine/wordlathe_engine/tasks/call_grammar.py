@@ -51,6 +51,14 @@ def call_grammar(
         rules.append(f"answer: {spell(tag)} calls")
     elif answer_schema:
         rules.append(f"answer: {spell(tag)} calls | {_json(answer_schema)}")
+    elif syntax.bare_opening:
+        heads = [json.dumps(syntax.bare_opening + tool.name + syntax.middle) for tool in toolset.allowed]
+        bare = [f'{head} {_arguments(tool)} "}}"' for head, tool in zip(heads, toolset.allowed, strict=True)]
+        rules += [
+            rf"WORDS: FREE & ~(/\s*/ ({' | '.join(heads)}) {_ANY})",
+            "answer: " + " | ".join(["WORDS", "lead calls", *bare]),
+            through("lead", ["WORDS"], tag),
+        ]
     elif tag:
         rules += ["answer: FREE | lead calls", through("lead", ["FREE"], tag)]
     else:

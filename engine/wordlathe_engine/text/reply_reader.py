@@ -22,10 +22,15 @@ class ReplyReader:
         self._held = ""
         self._read = self._reasoning if thinking == "begun" else self._start
         self._trims = thinking == "begun"
-        self._first = {syntax.opening + name + syntax.middle: name for name in names} if syntax else {}
-        self._further = {syntax.between + name + syntax.middle: name for name in names} if syntax else {}
-        # A brace opens a call only at the very start, since it is common in ordinary text.
-        self._calls_come_first = bool(syntax and syntax.opening.startswith("{"))
+        self._first: dict[str, str] = {}
+        self._leading: dict[str, str] = {}
+        self._further: dict[str, str] = {}
+        if syntax:
+            for opening in filter(None, (syntax.opening, syntax.bare_opening)):
+                # A brace opens a call only at the very start, since it is common in ordinary text.
+                heads = self._leading if opening.startswith("{") else self._first
+                heads |= {opening + name + syntax.middle: name for name in names}
+            self._further = {syntax.between + name + syntax.middle: name for name in names}
         self._depth, self._in_string, self._is_escaped = 0, False, False
 
     @property
@@ -56,20 +61,25 @@ class ReplyReader:
         if text.startswith(OPEN):
             self._held, self._read, self._trims = text.removeprefix(OPEN), self._reasoning, True
         elif not OPEN.startswith(text):
-            self._read = self._answer
+            self._read = self._answer_start
         yield from ()
 
     def _reasoning(self) -> Iterator[Piece]:
         text, found = self._take_until([CLOSE])
         if found:
-            self._read, self._trims = self._answer, True
+            self._read, self._trims = self._answer_start, True
         yield Piece("reasoning", text)
+
+    def _answer_start(self) -> Iterator[Piece]:
+        text = self._held.lstrip()
+        if found := next(filter(text.startswith, self._leading), None):
+            self._held, self._read = text.removeprefix(found), self._arguments
+            yield Piece("call", self._leading[found])
+        elif not _may_begin(list(self._leading), text):
+            self._read = self._answer
 
     def _answer(self) -> Iterator[Piece]:
         text, found = self._take_until(list(self._first))
-        if text and self._calls_come_first and not found:
-            self._first = {}
-            text, self._held = text + self._held, ""
         yield Piece("answer", text)
         if found:
             self._read = self._arguments

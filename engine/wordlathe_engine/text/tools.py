@@ -48,6 +48,8 @@ class CallSyntax:
     closing: str
     between: str = ""
     """Empty where a reply holds one call at most."""
+    bare_opening: str = ""
+    """A reply that starts so, with a tool's name, is a call whose tags the model forgot."""
 
     def write(self, calls: Sequence[ToolCall]) -> str:
         written = self.between.join(call.name + self.middle + call.arguments for call in calls)
@@ -55,7 +57,11 @@ class CallSyntax:
 
 
 PLAIN_SYNTAX = CallSyntax(
-    '<tool_call>[{"name": "', '", "arguments": ', "}]</tool_call>", between='}, {"name": "'
+    '<tool_call>[{"name": "',
+    '", "arguments": ',
+    "}]</tool_call>",
+    between='}, {"name": "',
+    bare_opening='{"name": "',
 )
 # Small models call a tool for everything unless reminded that they can talk, and copy any tag that they see.
 _PLAIN_SYSTEM = (
