@@ -36,7 +36,7 @@ def measure(run: Run, reference: str) -> dict[str, float]:
         "tokens": len(ids),
         "mean_log_prob": _mean_log_prob(run),
         "repetition": 1 - len(set(ngrams)) / len(ngrams) if ngrams else 0.0,
-        "tokens_per_s": run.timings.tokens_per_s,
+        "tokens_per_s": run.timings.tokens_per_s if len(ids) > 1 else None,
         "seconds": run.timings.total_s,
         "chrf": chrf(answer_of(run), reference) if reference else None,
     }

@@ -116,7 +116,7 @@ def test_a_job_from_the_exact_prompt_to_the_leaderboard_and_the_lens(app, capita
     app.settle()
     cells = results.grid.cells
     assert [cells.heading(at, Qt.Orientation.Horizontal) for at in (0, 1)] == [
-        ("Template A", "0 of 4 pass · baseline"),
+        ("Template A", "0 of 4 · baseline"),
         ("Template B", "3 of 4 pass"),
     ]
     assert cells.heading(0, Qt.Orientation.Vertical) == ("1. France", "Paris")

@@ -69,7 +69,7 @@ class CellModel(QAbstractTableModel):
         if search:
             first = [0] if search.leader is None else [0, search.leader]
             settings = [*dict.fromkeys([*first, *sorted(search.tried, key=set(search.dropped).__contains__)])]
-            cases = search.searched + search.held_out
+            cases = search.searched if search.leader is None else search.held_out + search.searched
         draws = [(case, sample) for case in cases for sample in range(sweep.samples)]
         if keeps and not self.is_by_setting:
             draws = [
@@ -112,10 +112,10 @@ class CellModel(QAbstractTableModel):
             setting = self.settings[section]
             passed, failed = self._tallies[setting, True], self._tallies[setting, False]
             is_baseline = setting == self.table.baseline and len(sweep.settings) > 1 and not search
-            notes = [f"{passed:,} of {passed + failed:,} pass"] * bool(passed + failed) + [
-                "baseline"
-            ] * is_baseline
-            return sweep.label(setting), " · ".join(notes)
+            tally = f"{passed:,} of {passed + failed:,}" + " pass" * (not is_baseline)
+            return sweep.label(setting), " · ".join(
+                [tally] * bool(passed + failed) + ["baseline"] * is_baseline
+            )
         number, sample = self.draws[section]
         case = sweep.cases[number]
         if self.is_by_setting:

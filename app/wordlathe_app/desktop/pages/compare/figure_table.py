@@ -106,6 +106,8 @@ class FigureTable(QTableView):
                 else QHeaderView.ResizeMode.ResizeToContents,
             )
         self.verticalScrollBar().setValue(position)
+        bars = self.horizontalHeader().sizeHint().height() + self.horizontalScrollBar().sizeHint().height()
+        self.setMaximumHeight(self.verticalHeader().defaultSectionSize() * len(rows) + bars + XS)
 
 
 class _Delegate(QStyledItemDelegate):

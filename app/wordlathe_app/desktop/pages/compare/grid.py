@@ -191,13 +191,14 @@ class _CellDelegate(QStyledItemDelegate):
         painter.setFont(option.font)
         painter.setPen(colour("danger" if result and result.problem else "text"))
         difference = None if result and result.verdict else table.first_difference(cell)
-        draw_text(painter, area.adjusted(0, 0, S, 0), cells.text(cell), self._grid.text_lines, difference)
+        text = cells.text(cell).lstrip() if result and result.verdict else cells.text(cell)
+        draw_text(painter, area.adjusted(0, 0, S, 0), text, self._grid.text_lines, difference)
         painter.setFont(smaller(option.font))
         painter.setPen(colour("muted"))
         if result and result.verdict:
             _draw_verdict(painter, area, result, is_brief=bool(table.sweep.labels))
         else:
-            waiting = "writing…" if cell in cells.streaming else "" if table.search else "not run yet"
+            waiting = "writing…" if cell in cells.streaming else "not run" if table.search else "not run yet"
             lines = in_lines(figures(result), painter.fontMetrics(), area.width()) if result else [waiting]
             painter.drawText(
                 area, Qt.AlignmentFlag.AlignBottom, "\n".join(lines[:1] if table.sweep.check else lines)

@@ -90,6 +90,7 @@ class Leaderboard(QWidget):
         self._subject = ElidedLabel(role="heading")
         layout = column(card, self.ranking, self._subject, spacing=S, margins=(0, S, 0, 0), grow=self.ranking)
         layout.addWidget(self.mistakes, 1)
+        layout.addStretch()
         self.setLayout(layout)
 
     @property
@@ -116,10 +117,7 @@ class Leaderboard(QWidget):
         headings = ["Setting", "Passed in the search" if is_search else "Passed, with 95% interval"]
         headings += ["How far it came" if is_search else "Against the baseline", "Speed"]
         self.ranking.show_rows(headings, [_row(view, each) for each in view.ranked], stretched=(0, 1))
-        header = self.ranking.horizontalHeader().sizeHint().height()
-        rows_height = self.ranking.verticalHeader().defaultSectionSize() * len(view.ranked) + header + XS
         has_mistakes = bool(view.confused or view.fields)
-        self.ranking.setMaximumHeight(rows_height if has_mistakes else 2**24 - 1)
         if view.chosen and self._setting is not None:
             self.ranking.selectRow(view.ranked.index(view.chosen))
         self._show_mistakes(view)

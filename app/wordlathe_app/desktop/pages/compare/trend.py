@@ -11,7 +11,8 @@ from wordlathe_engine.comparison.metrics import METRICS, show_metric
 from wordlathe_engine.comparison.sweep import Sweep
 from wordlathe_engine.comparison.table import Summary
 
-_NAMES = list(METRICS)
+_NAMES = [name for name in METRICS if name != "seconds"]  # The leaderboard has those.
+_TITLES = [METRICS[name][0] for name in _NAMES]
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _AXIS_WIDTH, _LABEL_WIDTH = 48, 70
 
@@ -108,17 +109,16 @@ class Trend(QWidget):
         self.table = named(QTreeWidget(), "Measurements of each setting")
         self.table.setRootIsDecorated(False)
         self.table.setUniformRowHeights(True)
-        self.table.setHeaderLabels(["Setting", *(title for title, _ in METRICS.values())])
-        for at in range(len(METRICS)):
+        self.table.setHeaderLabels(["Setting", *_TITLES])
+        for at in range(len(_NAMES)):
             self.table.headerItem().setTextAlignment(at + 1, _RIGHT)
         self.table.header().setStretchLastSection(False)
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
         self.table.setSortingEnabled(True)
         self.plot = Plot()
         self.plotted = named(ComboBox(), "What to plot and sort by")
-        self.plotted.addItems([title for title, _ in METRICS.values()])
+        self.plotted.addItems(_TITLES)
         self.plotted.setCurrentIndex(_NAMES.index(self.plot.plotted))
         legend = row(
             self.plotted,
