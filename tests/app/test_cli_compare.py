@@ -123,7 +123,7 @@ def cells_kept():
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has none of these signals")
 def test_after_any_kill_the_same_command_carries_on(stocked_home, tmp_path):
     kills, draw = [signal.SIGTERM, signal.SIGKILL, signal.SIGHUP] * ROUNDS, random.Random(0)
-    lengths = range(1, 6 * len(kills))
+    lengths = range(10, 10 + 6 * len(kills))
     varied = ["--vary", f"max-length={','.join(map(str, lengths))}", "--max-batch-size", "1"]
     command = [*COMPARE, *MODEL, *varied, "--sampling-topk", "1", "-o", tmp_path / "r.json", "1, 2, 3, 4,"]
     kept = {}
