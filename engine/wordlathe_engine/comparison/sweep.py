@@ -169,7 +169,7 @@ class Sweep:
         return "Free text" if value == FREE else "Labels only" if "choices" in self.format else "JSON only"
 
     def _setting(self, choices: dict[str, Any]) -> Setting:
-        values = {
+        values: dict[str, Any] = {
             MODEL: self.model,
             SYSTEM: self.system,
             TEMPLATE: self.template,
@@ -186,7 +186,7 @@ class Sweep:
         loading = {name: value for name, value in values.items() if name in _LOAD_NAMES}
         options = {name: value for name, value in values.items() if name not in _LOAD_NAMES}
         if form == DERIVED and "choices" in options and not (chat or str(template)[-1:].isspace()):
-            options["choices"] = [*map(as_next_word, options["choices"])]
+            options["choices"] = [*map(as_next_word, self.format["choices"])]
         return Setting(choices, str(model), loading, options, str(system), str(template), bool(chat))
 
 
