@@ -18,7 +18,7 @@ TAKE_ARGUMENTS = (
     "commands",
     "pages",
 )
-TAKE_NONE = ("translation", "phrases")
+TAKE_NONE = ("translation", "translation_memory", "glossary", "attachments", "phrases")
 
 failed = []
 for name in (*TAKE_ARGUMENTS, *TAKE_NONE):

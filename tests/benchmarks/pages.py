@@ -73,7 +73,7 @@ def chat(_):
             scratch("attached.txt").write_text(text_of(1000 * size), "utf-8")
             yield (
                 "attach 1 kB a message",
-                watched(window, lambda: page.composer.attach(scratch("attached.txt"))),
+                watched(window, lambda: page.composer.tray.attach(scratch("attached.txt"))),
             )
             yield "type with it attached", typing(window, page.composer.field)
             yield "refuse it", watched(window, page.send)
@@ -135,8 +135,9 @@ def compare(_):
             scratch("prompts.txt").write_text("\n".join(sentences(size // 4)), "utf-8")
             watched(window, page.open)
             watched(window, lambda: page.form.open_file(scratch("prompts.txt")))
+            page.form.add_axis("sampling_temperature")
             yield "run", watched(window, page.run)
-            yield "trend", watched(window, lambda: page.results.tabs.setCurrentIndex(1))
+            yield "trend", watched(window, lambda: page.results.tabs.setCurrentWidget(page.results.trend))
             yield "export", watched(window, lambda: page.results.export(scratch(f"{size}.json")))
             yield "reopen", reopening(window, page)
 

@@ -111,8 +111,9 @@ def fast_reply(_):
         with opened() as window:
             page = window.stack.go("chat")
             page.open(contents := chat_of(2))
-            page._replies, reply = [contents.parts[1].id], contents.parts[1]
-            page._put_take(reply, Take())
+            reply = contents.parts[1]
+            page.chat.replies, page.generation.takes = [reply.id], [Take()]
+            page.chat._put_take(reply, Take())
             ticks, sent, started = [], 0, time.perf_counter()
 
             def feed():
@@ -138,13 +139,13 @@ def fast_reply(_):
 
 def stream(arguments):
     with opened(arguments.model) as window, plain_peer(engine := window.workbench.models.engine) as plain:
-        window.workbench.options.set(options := {"max_length": 96, "min_length": 96})
+        window.workbench.options.set(options := {"max_length": 192, "min_length": 192, "drafting": False})
         page, prompt, runs = window.stack.go("chat"), "Explain how tides work.", []
-        page.generation.finished.connect(runs.append)
         shares = []
 
         def in_window(_):
             page.open()
+            page.generation.finished.connect(runs.append)
             page.composer.set_draft(prompt)
             page.send()
             sleep(1)

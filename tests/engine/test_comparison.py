@@ -270,8 +270,6 @@ def test_the_references_give_a_format_which_a_preset_keeps(smol, chat):
     table, runs = run(
         smol, sweep_of(cases, ["format=references"], options=GREEDY, chat=chat, check=Check("exact"))
     )
-    assert [table.results[Cell(0, at, 0)].text for at in (0, 1)] == [
-        " " * (not chat) + city for city in ("Paris", "Tokyo")
-    ]
+    assert [table.results[Cell(0, at, 0)].text for at in (0, 1)] == ["Paris", "Tokyo"]
     preset = Presets().find(Presets().save(table.sweep.settings[0].as_preset("Capitals")).name)
     assert preset.options["choices"] == runs[Cell(0, 0, 0)].options["choices"] and preset.chat == chat

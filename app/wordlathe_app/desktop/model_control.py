@@ -18,10 +18,6 @@ from wordlathe_engine.tasks.loaded_model import LoadedModel
 _PASSING_S = 0.2  # The user may only be passing through a page, on the way to another.
 
 
-def short_name(name: str) -> str:
-    return name.replace("\\", "/").rstrip("/").rpartition("/")[2]
-
-
 class ModelControl(QObject):
     changed = Signal()
     """`loaded` or `wanted` has changed."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.files import Decoding, read_text
+from wordlathe_engine.models.model import short_name
 from wordlathe_engine.options import OPTIONS, Option
 from wordlathe_engine.options.option import escape, unescape
 from wordlathe_engine.options.table import option_named
@@ -57,10 +58,6 @@ class Axis:
 
 def letter(index: int) -> str:
     return chr(ord("A") + index % 26) + str(index // 26 or "")
-
-
-def short_name(model: str) -> str:
-    return model.replace("\\", "/").rstrip("/").rpartition("/")[2]
 
 
 def show_value(value: object) -> str:

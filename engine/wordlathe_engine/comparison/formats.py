@@ -1,7 +1,6 @@
 """What the references say about the form of an answer: a set of labels, or a JSON schema."""
 
 import json
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -21,11 +20,6 @@ def labels_of(cases: Sequence[Case]) -> list[str]:
     if not repeat or max(map(len, labels)) > _LONGEST_LABEL or are_json(list(spellings)):
         return []
     return [labels[key] for key in sorted(labels)]
-
-
-def as_next_word(label: str) -> str:
-    """After plain text a model writes a word with its space, and ruling that out ruins its choice."""
-    return label if unicodedata.east_asian_width(label[0]) in ("W", "F") else f" {label}"
 
 
 def format_from(cases: Sequence[Case]) -> dict[str, Any]:

@@ -7,12 +7,13 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
 
-from wordlathe_engine.comparison.axes import MODEL, short_name
+from wordlathe_engine.comparison.axes import MODEL
 from wordlathe_engine.comparison.checks import Verdict
 from wordlathe_engine.comparison.metrics import answer_of, measure
 from wordlathe_engine.comparison.sweep import Cell, Setting, Sweep
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
+from wordlathe_engine.models.model import short_name
 from wordlathe_engine.options import GENERATION_OPTIONS, review
 from wordlathe_engine.options.rules import is_greedy, searches_beams
 from wordlathe_engine.progress import Cancel, Progress

@@ -22,7 +22,7 @@ from wordlathe_engine.comparison.axes import (
 )
 from wordlathe_engine.comparison.cases import Case
 from wordlathe_engine.comparison.checks import Check
-from wordlathe_engine.comparison.formats import as_next_word, format_from, labels_of
+from wordlathe_engine.comparison.formats import format_from, labels_of
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.options import LOAD_OPTIONS
 from wordlathe_engine.options.formats import FORMATS
@@ -185,8 +185,6 @@ class Sweep:
         model, system, template, chat = (values.pop(name) for name in (MODEL, SYSTEM, TEMPLATE, CHAT))
         loading = {name: value for name, value in values.items() if name in _LOAD_NAMES}
         options = {name: value for name, value in values.items() if name not in _LOAD_NAMES}
-        if form == DERIVED and "choices" in options and not (chat or str(template)[-1:].isspace()):
-            options["choices"] = [*map(as_next_word, self.format["choices"])]
         return Setting(choices, str(model), loading, options, str(system), str(template), bool(chat))
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from wordlathe_engine.comparison.axes import short_name
 from wordlathe_engine.comparison.checks import Verdict
 from wordlathe_engine.comparison.metrics import METRICS
 from wordlathe_engine.comparison.running import CellEnded
 from wordlathe_engine.comparison.sweep import Cell, Sweep
+from wordlathe_engine.models.model import short_name
 from wordlathe_engine.records import Count
 from wordlathe_engine.text.sequences import shared_length
 

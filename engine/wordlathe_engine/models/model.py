@@ -36,3 +36,7 @@ class Model:
     @property
     def weights_bytes(self) -> int:
         return (self.folder / "model.bin").stat().st_size
+
+
+def short_name(name: str) -> str:
+    return name.replace("\\", "/").rstrip("/").rpartition("/")[2]

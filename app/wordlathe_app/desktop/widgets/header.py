@@ -5,7 +5,6 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMenu, QProgressBar
 
-from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
     ElidedLabel,
@@ -25,6 +24,7 @@ from wordlathe_app.desktop.widgets.dialogs import ask_folder, ask_text
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.history.records import storable
 from wordlathe_engine.models.library import InstalledModel
+from wordlathe_engine.models.model import short_name
 from wordlathe_engine.models.sizes import format_bytes
 
 _NAME_WIDTH = 240

@@ -3,7 +3,6 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.widgets.banner import Banner
 from wordlathe_app.desktop.widgets.basics import L, S, column
 from wordlathe_app.desktop.workbench import Workbench
@@ -11,6 +10,7 @@ from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.history.database import DamagedHistory
 from wordlathe_engine.history.records import Contents, Document
 from wordlathe_engine.history.rescue import Rescued, rescue
+from wordlathe_engine.models.model import short_name
 from wordlathe_engine.progress import Progress
 
 

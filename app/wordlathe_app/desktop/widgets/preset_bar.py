@@ -8,7 +8,6 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QWidget
 
 from wordlathe_app.desktop.bridge import Job
-from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.widgets.banner import Banner
 from wordlathe_app.desktop.widgets.basics import XS, column, icon_button, label, literal, named, row, tooltip
 from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_save, dialog
@@ -17,6 +16,7 @@ from wordlathe_app.desktop.widgets.option_controls import ComboBox
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.models.model import short_name
 from wordlathe_engine.options.presets import MAX_NAME_LENGTH, Preset, Presets, read_preset, write_preset
 
 _CHOSEN = "preset"

@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
-from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.chat.message_editor import MessageEditor
 from wordlathe_app.desktop.pages.chat.sources import sources_of
 from wordlathe_app.desktop.takes import ReplyDetails
@@ -32,6 +31,7 @@ from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.attachments.attachment import Attachment
 from wordlathe_engine.history.conversation import split_attachments
 from wordlathe_engine.history.records import Part
+from wordlathe_engine.models.model import short_name
 from wordlathe_engine.tasks.run import STOP_REASONS
 from wordlathe_engine.tasks.take import Take
 from wordlathe_engine.text.reasoning import split_reasoning

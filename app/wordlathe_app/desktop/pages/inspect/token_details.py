@@ -5,7 +5,6 @@ import html
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QLineEdit, QSlider, QWidget
 
-from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.inspect.table import Table
 from wordlathe_app.desktop.pages.inspect.task import Task
 from wordlathe_app.desktop.pages.inspect.tokenizer_pane import TokenizerPane
@@ -27,6 +26,7 @@ from wordlathe_app.desktop.widgets.basics import (
 )
 from wordlathe_engine.inspection.lexicon import PIECE_COLUMNS, Lexicon
 from wordlathe_engine.inspection.merges import LONGEST_WORD, MergeStep
+from wordlathe_engine.models.model import short_name
 
 _COLUMNS = dict(zip(map(str.capitalize, PIECE_COLUMNS), (62, 0, 0, 70, 78), strict=True))
 _NORMALIZED_CHARACTERS = 300

@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QColor, QTextCharFormat
 from PySide6.QtWidgets import QMenu
 
-from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit, Marks, tinted
 from wordlathe_app.desktop.pages.inspect.task import Task
 from wordlathe_app.desktop.pages.inspect.view import is_same_model
@@ -18,6 +17,7 @@ from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_text
 from wordlathe_engine.inspection.alignment import Tokens
 from wordlathe_engine.inspection.lexicon import Lexicon
 from wordlathe_engine.inspection.opening import model_lexicon, open_lexicon
+from wordlathe_engine.models.model import short_name
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 
 _HUES = ("#5b7cfa", "#f2b01e", "#2bb673", "#c667e0", "#29b6d6")

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QWidget
 
 from wordlathe_app.desktop.bridge import Lane
 from wordlathe_app.desktop.job_slot import JobSlot
-from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.models.cards import Card, detail, facts, fill
 from wordlathe_app.desktop.widgets.banner import Banner
 from wordlathe_app.desktop.widgets.basics import (
@@ -27,6 +26,7 @@ from wordlathe_app.desktop.widgets.empty_state import EmptyState
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.models.convert import Quality
 from wordlathe_engine.models.library import InstalledModel
+from wordlathe_engine.models.model import short_name
 from wordlathe_engine.models.sizes import format_bytes
 from wordlathe_engine.progress import Cancel, Progress, Work
 from wordlathe_engine.runner.tuning import Measured

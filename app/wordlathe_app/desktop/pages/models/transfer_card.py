@@ -3,7 +3,6 @@
 from typing import Literal, TypeAlias
 
 from wordlathe_app.desktop.job_slot import JobSlot
-from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.models.cards import Card, detail, facts, fill
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
@@ -19,6 +18,7 @@ from wordlathe_app.desktop.widgets.basics import (
 )
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.models.model import short_name
 from wordlathe_engine.models.pace import Pace
 from wordlathe_engine.models.plan import Plan
 from wordlathe_engine.progress import Progress

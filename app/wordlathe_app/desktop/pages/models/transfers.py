@@ -3,7 +3,6 @@
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.models.transfer_card import Transfer
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
@@ -15,7 +14,7 @@ from wordlathe_app.desktop.widgets.dialogs import dialog
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import Cancelled, WordlatheError
 from wordlathe_engine.models.library import Unfinished
-from wordlathe_engine.models.model import Model
+from wordlathe_engine.models.model import Model, short_name
 from wordlathe_engine.models.plan import Plan
 from wordlathe_engine.models.sizes import format_bytes
 

@@ -4,13 +4,13 @@ import time
 
 from PySide6.QtWidgets import QWidget
 
-from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.inspect.table import Table
 from wordlathe_app.desktop.widgets.basics import STRETCH, button, column, icon_button, label, row
 from wordlathe_app.desktop.widgets.dialogs import show_text
 from wordlathe_app.desktop.widgets.empty_state import EmptyState
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_app.server.exchange import Exchange
+from wordlathe_engine.models.model import short_name
 
 KEPT = 100
 _COLUMNS = {"Time": 80, "Model": 0, "Request": 0, "Reply": 0, "Tokens": 90, "Took": 64, "Status": 90}

@@ -4,11 +4,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.widgets.basics import button, clear_layout, column
 from wordlathe_app.desktop.widgets.empty_state import EmptyState
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.models.catalogue import catalogue
+from wordlathe_engine.models.model import short_name
 from wordlathe_engine.models.sizes import format_bytes
 
 _MOST_INSTALLED = 3

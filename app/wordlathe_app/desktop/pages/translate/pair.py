@@ -5,12 +5,12 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, Signal
 
 from wordlathe_app.desktop.job_slot import JobSlot
-from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.pages.translate.glossary import Glossaries
 from wordlathe_app.desktop.pages.translate.translating import Translating
 from wordlathe_app.desktop.pages.translate.view import View
 from wordlathe_engine.errors import UsageError
+from wordlathe_engine.models.model import short_name
 from wordlathe_engine.translation.advice import Advice, recommend
 from wordlathe_engine.translation.conventions import PairUnavailable, choose_direction
 from wordlathe_engine.translation.worksheet import Worksheet

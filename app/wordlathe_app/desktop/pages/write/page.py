@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from wordlathe_app.desktop.generation import describe
-from wordlathe_app.desktop.model_control import short_name
 from wordlathe_app.desktop.pages.lens_page import LensPage
 from wordlathe_app.desktop.pages.write.files import TextFiles
 from wordlathe_app.desktop.pages.write.live import Live
@@ -18,6 +17,7 @@ from wordlathe_app.desktop.widgets.run_actions import fill_run_menu
 from wordlathe_app.desktop.widgets.text_edit import as_stored
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.history.records import Contents, Part, title_from
+from wordlathe_engine.models.model import short_name
 from wordlathe_engine.records import convert
 from wordlathe_engine.tasks.events import Started
 from wordlathe_engine.tasks.request import Request
