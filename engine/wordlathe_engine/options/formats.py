@@ -6,7 +6,13 @@ from typing import Any
 
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.options.option import Finding, Mend, Rule, Situation, Values
-from wordlathe_engine.sampling.formats import checked, choices_grammar, regex_grammar, schema_grammar
+from wordlathe_engine.sampling.formats import (
+    checked,
+    choices_grammar,
+    regex_grammar,
+    schema_grammar,
+    spelled_choices_grammar,
+)
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 FORMATS: dict[str, Callable[[Any], str]] = {
@@ -22,8 +28,10 @@ _NO_FORMAT_WITH = {
 }
 
 
-def grammar_of(values: Values, given: str, is_decoder: bool) -> str:
+def grammar_of(values: Values, given: str, is_decoder: bool, tokenizer: Tokenizer | None = None) -> str:
     """Empty when the result is free. `given` is a request's own, which stands in for the options."""
+    if not given and values["choices"] and tokenizer:
+        return spelled_choices_grammar(values["choices"], tokenizer)
     if not given:
         return next((make(values[name]) for name, make in FORMATS.items() if values[name]), "")
     if finding := _search_rules_it_out(values):

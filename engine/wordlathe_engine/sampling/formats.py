@@ -7,10 +7,12 @@ from functools import lru_cache
 from typing import Any, TypeAlias
 
 from wordlathe_engine.errors import UsageError
+from wordlathe_engine.text.tokenizer import Tokenizer
 
 _Path: TypeAlias = tuple[str | int, ...]
 
 MAX_FORMAT_CHARACTERS = 200_000
+_MOST_SPELLED = 200  # The parser follows each alternative on its own.
 # One way to lay JSON out: the model cannot pad it for ever, and more of its tokens are forced.
 _LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 _COMBINES = re.compile(r'"(allOf|oneOf|not)":')
@@ -65,6 +67,20 @@ def choices_grammar(choices: Sequence[str]) -> str:
     _check_size("".join(choices))
     listed = " | ".join(json.dumps(choice, ensure_ascii=False) for choice in choices)
     return f"start: CHOICE\nCHOICE: {'/ /? ' * may_follow_a_space(choices)}({listed})"
+
+
+def spelled_choices_grammar(choices: Sequence[str], tokenizer: Tokenizer) -> str:
+    """Only their usual tokens. A likely first piece, such as a lone space, would else decide the choice."""
+    spellings = choice_spellings(choices, tokenizer)
+    if len(choices) > _MOST_SPELLED or not all(ids and tokenizer.unknown_id not in ids for ids in spellings):
+        return choices_grammar(choices)
+    return "start: " + " | ".join(" ".join(f"<[{token}]>" for token in ids) for ids in spellings)
+
+
+def choice_spellings(choices: Sequence[str], tokenizer: Tokenizer) -> list[list[int]]:
+    """Of each in turn, and then of each after a space, where it may follow one."""
+    leads = ["", " "] if may_follow_a_space(choices) else [""]
+    return [tokenizer.encode_joined(lead + choice) for lead in leads for choice in choices]
 
 
 def may_follow_a_space(choices: Sequence[str]) -> bool:

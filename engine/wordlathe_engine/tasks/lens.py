@@ -14,7 +14,7 @@ from wordlathe_engine.progress import Cancel
 from wordlathe_engine.runner.errands import run_errands
 from wordlathe_engine.runner.pool import Pool
 from wordlathe_engine.runner.protocol import Errand
-from wordlathe_engine.sampling.formats import may_follow_a_space
+from wordlathe_engine.sampling.formats import choice_spellings
 from wordlathe_engine.sampling.request import Candidates
 from wordlathe_engine.tasks.events import Finished
 from wordlathe_engine.tasks.generate import generate, settle_options
@@ -170,8 +170,7 @@ def choice_chances(
     """The request's choices, likeliest first, with their probabilities if the result is one of them."""
     values, _ = settle_options(loaded, request.options)
     prompt, choices = build_prompt(loaded, replace(request, continued=()), values), values["choices"]
-    leads = ["", " "] if may_follow_a_space(choices) else [""]
-    spellings = [loaded.text.target.encode_joined(lead + choice) for lead in leads for choice in choices]
+    spellings = choice_spellings(choices, loaded.text.target)
     # Only a choice that starts another needs its end to tell the two apart.
     for ids in spellings:
         if any(other[: len(ids)] == ids and len(other) > len(ids) for other in spellings):

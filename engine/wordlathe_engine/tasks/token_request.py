@@ -62,7 +62,7 @@ class ItemMaker:
     def _settle(self, prompt: Prompt) -> tuple[Values, Decoding]:
         values, text, target = self.values, self._loaded.text, self._loaded.text.target
         stops = list(dict.fromkeys([*values["stop"], *prompt.stops]))
-        if grammar := grammar_of(values, prompt.grammar, self._loaded.is_decoder):
+        if grammar := grammar_of(values, prompt.grammar, self._loaded.is_decoder, target):
             stops = []  # One could cut the result short of its format.
         ends = [token for entry in values["end_token"] for token in target.single_tokens(entry)]
         banned = [ids for entry in values["suppress_sequences"] for ids in target.spellings(entry)]
