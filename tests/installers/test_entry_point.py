@@ -6,7 +6,7 @@ import pytest
 
 from wordlathe_app import frozen
 from wordlathe_engine.child import CHILD_FLAG
-from wordlathe_engine.child.link import Returned, call_once
+from wordlathe_engine.child.link import Greeting, Returned, call_once
 
 
 def start(*arguments, **settings):
@@ -20,6 +20,7 @@ def test_a_child_answers_without_importing_the_app():
     with subprocess.Popen(command, **pipes) as child:
         child.stdin.write(pickle.dumps(call_once) + pickle.dumps(("{} {}".format, (1, 2))))
         child.stdin.flush()
+        assert pickle.load(child.stdout) == Greeting(child.pid)
         assert pickle.load(child.stdout) == Returned("1 2")
         imported = child.communicate()[1].decode()
     assert "wordlathe_engine.child.link" in imported

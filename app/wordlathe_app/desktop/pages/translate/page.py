@@ -52,6 +52,8 @@ class TranslatePage(DocumentPage):
         self._reading = JobSlot(workbench, self)
         self._wanted_place: tuple[str, list[str]] | None = None
         self._is_restoring = self._waits_to_be_seen = self._waits_for_glossary = False
+        self._saved_with = ""
+        """The model of a finished translation that has only been reopened."""
         self._unsaved = saved.Changes()
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self.setLayout(column(self._opening.notice, self.banner, view, margins=(L, M, L, M), grow=view))
@@ -159,6 +161,8 @@ class TranslatePage(DocumentPage):
             self._pair.show_task()
             self._settle_languages()
             self.autosave.discard_changes()
+            is_finished = view.rows.tally.translated == len(sheet.sentences)
+            self._saved_with = state.model if state and is_finished else ""
             if state and state.format < saved.FORMAT:  # The next save must not leave it half in each.
                 self._unsaved = saved.Changes.everything(sheet)
             self._is_restoring = False
@@ -255,6 +259,7 @@ class TranslatePage(DocumentPage):
             self._translate()
 
     def _translate(self) -> None:
+        self._saved_with = ""
         self._waits_for_glossary = self._pair.glossaries.is_building
         if not self._waits_for_glossary:
             self.translating.start()
@@ -276,7 +281,11 @@ class TranslatePage(DocumentPage):
     def _follow_model(self) -> None:
         self._pair.offer(self.sheet)
         self._settle_languages()
-        self._redo()
+        loaded = self.translating.loaded
+        # A new release may word it otherwise, and opening a document must not change it.
+        if loaded and loaded.model.name != self._saved_with:
+            self._redo()
+        self.view.show_state()
 
     def _follow_choice(self) -> None:
         self.view.show_row(-1)
