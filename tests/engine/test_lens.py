@@ -55,7 +55,7 @@ def test_chances_match_the_frequencies_of_seeded_draws(either, options):
     [
         ("smol_ct2", {"repetition_penalty": 1.3}),
         ("smol", {"repetition_penalty": 1.3, "presence_penalty": 0.3, "frequency_penalty": 0.4}),
-        ("smol", {"logit_bias": ["dog=-1.5"]}),
+        ("smol", {"logit_bias": ["dog=-0.7"]}),
     ],
 )
 def test_moving_a_penalty_predicts_the_logits_in_both_directions(request, name, change):
@@ -71,6 +71,7 @@ def test_moving_a_penalty_predicts_the_logits_in_both_directions(request, name, 
         return {chance.token: chance.drawn for chance in found[:4]}
 
     plain, changed = second_step({}), second_step(change)
+    assert plain[1] == changed[1]
     for values in (plain[2], changed[2]):
         assert drawn(plain, values) == pytest.approx(drawn(changed, values), abs=1e-3)
     assert drawn(plain, plain[2]) != pytest.approx(drawn(plain, changed[2]), abs=1e-6)
