@@ -10,7 +10,7 @@ from wordlathe_engine.models.library import Library
 from wordlathe_engine.models.model import Model, Precision
 from wordlathe_engine.options import LOAD_OPTIONS, Situation, Values, review, validate
 from wordlathe_engine.options.table import INT8_TYPES
-from wordlathe_engine.progress import Cancel, Progress, Work, finish
+from wordlathe_engine.progress import LOADING, Cancel, Work, finish
 from wordlathe_engine.runner.pool import Pool
 from wordlathe_engine.tasks import generate as generation
 from wordlathe_engine.tasks.events import Event, Failed, Finished
@@ -52,7 +52,7 @@ class Engine:
         model = yield from self.install(reference, settings, cancel=cancel, fetch=fetch)
         if self.loaded and (self.loaded.model, self.loaded.settings) == (model, settings):
             return self.loaded
-        yield Progress("Loading")
+        yield LOADING
         loaded = self._start(model, settings, cancel)
         # Only now is it certain which back end runs it, and int8 may be judged otherwise there.
         if settings["compute_type"] == "auto" and loaded.backend != foreseen_backend(settings):

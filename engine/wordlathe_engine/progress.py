@@ -18,6 +18,8 @@ class Progress:
     unit: Literal["bytes", "steps"] = "steps"
 
 
+LOADING = Progress("Loading")
+
 Cancel: TypeAlias = threading.Event
 Report: TypeAlias = Callable[[Progress], None]
 Work: TypeAlias = Generator[Progress, None, T]

@@ -9,7 +9,7 @@ from wordlathe_engine.speed.disturbance import Disturbance
 
 @pytest.fixture
 def tiny(tmp_path):
-    return str(tiny_models.ready_made(tmp_path / "tiny"))
+    return str(tiny_models.preconverted(tmp_path / "tiny"))
 
 
 def test_doctor(capsys, home, monkeypatch):

@@ -14,7 +14,7 @@ from wordlathe_engine.comparison.leaderboard import OTHER, conclusion, confusion
 from wordlathe_engine.comparison.plan import Plan
 from wordlathe_engine.comparison.significance import holm, lead, wilson_interval
 from wordlathe_engine.comparison.sweep import Cell, Sweep
-from wordlathe_engine.comparison.table import Result, Table
+from wordlathe_engine.comparison.table import Result, ResultTable
 from wordlathe_engine.text.message import Message
 
 EMAILS = CaseTable(
@@ -173,7 +173,7 @@ def table_of(references, *columns, kind="exact", prompts=None, samples=1):
     """Each column is one setting's texts."""
     cases = [Case(prompts[at] if prompts else str(at), text) for at, text in enumerate(references)]
     axes = [parse_axis("sampling_topk", f"1..{len(columns)}")]
-    table = Table(Sweep("m", cases, axes, samples=samples, check=Check(kind)))
+    table = ResultTable(Sweep("m", cases, axes, samples=samples, check=Check(kind)))
     for cell in table.sweep.cells:
         text = columns[cell.setting][cell.case]
         table.results[cell] = Result(text, verdict=table.sweep.check.judge(text, references[cell.case]))

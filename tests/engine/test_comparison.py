@@ -16,7 +16,7 @@ from wordlathe_engine.comparison.cases import Case, read_case_table
 from wordlathe_engine.comparison.checks import Check
 from wordlathe_engine.comparison.running import CellEnded, run_sweep
 from wordlathe_engine.comparison.sweep import Cell, Sweep, presets_named_by
-from wordlathe_engine.comparison.table import Table
+from wordlathe_engine.comparison.table import ResultTable
 from wordlathe_engine.history.records import Contents, Document
 from wordlathe_engine.options.presets import Presets
 from wordlathe_engine.progress import Cancel
@@ -39,7 +39,7 @@ def sweep_of(cases=STORY, vary=(), model=SMOL, options=None, **more):
 
 
 def run(engine, sweep, stop_after=None):
-    table, runs, cancel = Table(sweep), {}, Cancel()
+    table, runs, cancel = ResultTable(sweep), {}, Cancel()
     for event in run_sweep(engine, sweep, cancel):
         if isinstance(event, CellEnded):
             runs[event.cell] = event.run
@@ -199,7 +199,7 @@ def test_a_lone_setting_goes_by_its_options():
     ],
 )
 def test_a_damaged_sweep_is_refused(damage):
-    table = Table(sweep_of(vary=["seed=1,2"]))
+    table = ResultTable(sweep_of(vary=["seed=1,2"]))
     table.add(CellEnded(Cell(0, 0, 0), problem="None."), None)
     contents = as_stored(table)
     assert stored.table_from(contents).sweep == table.sweep

@@ -35,7 +35,7 @@ def gpus(libraries, tmp_path, monkeypatch):
 
 @pytest.fixture
 def folder(tmp_path):
-    return tiny_models.ready_made(tmp_path / "tiny")
+    return tiny_models.preconverted(tmp_path / "tiny")
 
 
 @pytest.fixture

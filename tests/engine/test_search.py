@@ -14,7 +14,7 @@ from wordlathe_engine.comparison.plan import Plan
 from wordlathe_engine.comparison.running import CellEnded
 from wordlathe_engine.comparison.search import run_search
 from wordlathe_engine.comparison.search_space import as_search, distinct_settings, split, suggestions
-from wordlathe_engine.comparison.table import SearchState, Table
+from wordlathe_engine.comparison.table import ResultTable, SearchState
 from wordlathe_engine.progress import Cancel
 
 COUNTRIES = "France Germany Egypt Spain Japan Russia Italy Greece Austria Ireland Norway Sweden Poland Cuba"
@@ -29,7 +29,7 @@ BAD, WORSE, GOOD = (
 
 def search_of(templates, table=CAPITALS, budget_s=600, options=None):
     options = FLOAT32 | GREEDY | {"max_length": 1} | (options or {})
-    return Table(as_search(Plan(SMOL, table, templates, options=options).sweep(budget_s), []))
+    return ResultTable(as_search(Plan(SMOL, table, templates, options=options).sweep(budget_s), []))
 
 
 def run(engine, table, stop_after=None):

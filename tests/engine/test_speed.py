@@ -17,7 +17,7 @@ from wordlathe_engine.progress import Cancel
 from wordlathe_engine.runner import tuning
 from wordlathe_engine.runner.tuning import Tuning
 from wordlathe_engine.speed import contest, optimize
-from wordlathe_engine.speed.contest import Contestant, agrees, duel
+from wordlathe_engine.speed.contest import TimedRunners, agrees, time_in_turns
 from wordlathe_engine.speed.disturbance import Disturbance
 from wordlathe_engine.speed.timing import OutOfTime, Workload, time_request
 
@@ -26,10 +26,10 @@ ON_CTRANSLATE2 = {"device": "cpu", "backend": "ctranslate2"}
 
 @pytest.fixture
 def tiny(tmp_path):
-    return finish(Library().prepare(str(tiny_models.ready_made(tmp_path / "tiny"))))
+    return finish(Library().prepare(str(tiny_models.preconverted(tmp_path / "tiny"))))
 
 
-def simulated_duel(slowness, noise, seed):
+def simulated_trial(slowness, noise, seed):
     """On a computer that slows or quickens as it goes, with the odd long hiccup."""
     chance, clock = random.Random(seed), [1.0]
     drift = chance.uniform(0.98, 1.02)
@@ -38,12 +38,12 @@ def simulated_duel(slowness, noise, seed):
         clock[0] *= drift
         return factor * clock[0] * chance.lognormvariate(0, noise) * (1.6 if chance.random() < 0.03 else 1)
 
-    return duel(lambda: seconds(1), lambda _: seconds(slowness))[0]
+    return time_in_turns(lambda: seconds(1), lambda _: seconds(slowness))[0]
 
 
 def test_noise_hardly_ever_crowns_a_loser_and_seldom_hides_a_winner():
     def wins(slowness):
-        return sum(simulated_duel(slowness, 0.1, seed) == "faster" for seed in range(1000))
+        return sum(simulated_trial(slowness, 0.1, seed) == "faster" for seed in range(1000))
 
     assert wins(1.1) <= 2
     assert wins(1.0) <= 40
@@ -57,7 +57,7 @@ def test_a_slow_challenger_gets_one_round_with_a_limit():
         limits.append(limit_s)
         raise OutOfTime
 
-    assert duel(lambda: 2.0, eight_times_slower) == ("much slower", None)
+    assert time_in_turns(lambda: 2.0, eight_times_slower) == ("much slower", None)
     assert limits == [5.0]
 
 
@@ -75,7 +75,7 @@ def test_work_is_exact_and_is_abandoned_at_its_limit(smol, t5):
 @pytest.mark.parametrize("name", [SMOL, T5])
 def test_real_settings_agree_and_damaged_results_do_not(library, name):
     search = optimize._Search(finish(library.prepare(name, "int8")), 60, Cancel())
-    other = search._contestant(Tuning(instruction_set="GENERIC"))
+    other = search._start_runners(Tuning(instruction_set="GENERIC"))
     try:
         search._calibrate()
         other.start(search._warm_up)
@@ -97,7 +97,7 @@ def test_the_winner_is_sound_remembered_and_used(tiny, monkeypatch, room):
         ("threads", 1),
         ("instruction_set", "GENERIC"),
     ]
-    timed, scored, most_alive = Contestant.seconds, Contestant.log_probs, []
+    timed, scored, most_alive = TimedRunners.seconds, TimedRunners.log_probs, []
     others = len(psutil.Process().children())
 
     def seconds(self, call, limit_s=None):
@@ -108,8 +108,8 @@ def test_the_winner_is_sound_remembered_and_used(tiny, monkeypatch, room):
     def log_probs(self, *text):
         return [value - bool(self.tuning.back_end) for value in scored(self, *text)]
 
-    monkeypatch.setattr(Contestant, "seconds", seconds)
-    monkeypatch.setattr(Contestant, "log_probs", log_probs)
+    monkeypatch.setattr(TimedRunners, "seconds", seconds)
+    monkeypatch.setattr(TimedRunners, "log_probs", log_probs)
     monkeypatch.setattr(contest, "ROUNDS", 2)
     monkeypatch.setattr(Disturbance, "is_serious", lambda _: False)
     monkeypatch.setattr(optimize, "single_stream_choices", lambda *_: choices)
@@ -131,7 +131,7 @@ def test_the_winner_is_sound_remembered_and_used(tiny, monkeypatch, room):
 
 @pytest.mark.parametrize("winner", ["step", "ctranslate2"])
 def test_the_back_ends_race_and_auto_takes_the_winner(tiny, monkeypatch, winner):
-    monkeypatch.setattr(Contestant, "seconds", lambda self, *_: 1 if self.tuning.library == winner else 2)
+    monkeypatch.setattr(TimedRunners, "seconds", lambda self, *_: 1 if self.tuning.library == winner else 2)
     monkeypatch.setattr(contest, "ROUNDS", 2)
     monkeypatch.setattr(Disturbance, "is_serious", lambda _: False)
     monkeypatch.setattr(computer, "physical_cores", lambda: 1)
@@ -180,7 +180,7 @@ def test_what_is_tried(monkeypatch):
 
 
 def test_tuning_is_lent_to_like_models_on_this_computer_only(tiny, tmp_path, monkeypatch):
-    twin = finish(Library().prepare(str(tiny_models.ready_made(tmp_path / "twin"))))
+    twin = finish(Library().prepare(str(tiny_models.preconverted(tmp_path / "twin"))))
     tuning.remember(tiny, "auto", Tuning(threads=3))
     assert tuning.tuning_for(twin, "int8_float32") == Tuning(threads=3)
     assert tuning.tuning_for(tiny, "float32") == Tuning()

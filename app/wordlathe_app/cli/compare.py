@@ -9,7 +9,7 @@ from wordlathe_engine.comparison import export
 from wordlathe_engine.comparison.leaderboard import OTHER, conclusion, confusion, field_counts, standings
 from wordlathe_engine.comparison.metrics import METRICS, show_metric
 from wordlathe_engine.comparison.running import run_sweep
-from wordlathe_engine.comparison.table import Table
+from wordlathe_engine.comparison.table import ResultTable
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import Cancelled, UsageError
 from wordlathe_engine.history.store import History
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
     job.refuse_if_nothing_ran()
 
 
-def _print(table: Table) -> None:
+def _print(table: ResultTable) -> None:
     for cell, result in sorted(table.results.items(), key=lambda entry: entry[0]):
         same = f" (the same as {table.label(result.same_as)})" if result.same_as else ""
         write(f"--- {table.label(cell)}{same} ---\n{result.text_or_problem}\n")
@@ -79,7 +79,7 @@ def _print(table: Table) -> None:
     print_table(["Setting", *(METRICS[name][0] for name in names)], rows)
 
 
-def _print_leaderboard(table: Table) -> None:
+def _print_leaderboard(table: ResultTable) -> None:
     ranked, labels = standings(table), table.sweep.labels
     if not ranked or len(table.sweep.cases) == 1:
         return

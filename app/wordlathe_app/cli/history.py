@@ -15,8 +15,8 @@ from wordlathe_engine.history.rescue import rescue
 from wordlathe_engine.history.store import History
 from wordlathe_engine.models.library import Library
 from wordlathe_engine.options import LOAD_OPTIONS
-from wordlathe_engine.takeaway.command import as_command
-from wordlathe_engine.takeaway.script import as_python
+from wordlathe_engine.reproduction.command import as_command
+from wordlathe_engine.reproduction.script import as_python
 from wordlathe_engine.tasks.events import Finished
 
 

@@ -14,7 +14,7 @@ from weakref import WeakSet
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.files import FileExists, unused_name, write_output
 from wordlathe_engine.models.pace import Pace
-from wordlathe_engine.progress import Work
+from wordlathe_engine.progress import LOADING, Work
 
 if TYPE_CHECKING:
     from wordlathe_engine.tasks.run import Run
@@ -72,7 +72,7 @@ def show_progress(work: Work[T]) -> T:
                 pace.update(progress)
                 if is_terminal:
                     _redraw(f"{progress.stage}  {pace.describe()}")
-                elif progress.stage not in (stage, "Loading"):
+                elif progress.stage not in (stage, LOADING.stage):
                     notify(progress.stage)
                 stage = progress.stage
     except StopIteration as end:

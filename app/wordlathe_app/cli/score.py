@@ -6,7 +6,7 @@ from wordlathe_app.cli import flags
 from wordlathe_app.cli.output import notify, print_json, print_table, show_progress, write
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.inspection.score import Score
+from wordlathe_engine.inspection.scored_text import Score
 from wordlathe_engine.inspection.scoring import DEFAULT_WINDOW, Scoring, rank, score_text, shares
 from wordlathe_engine.options import LOAD_OPTIONS
 from wordlathe_engine.text.limits import check_words

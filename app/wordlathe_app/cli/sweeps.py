@@ -20,7 +20,7 @@ from wordlathe_engine.comparison.plan import Plan
 from wordlathe_engine.comparison.running import CellEnded, Loading
 from wordlathe_engine.comparison.search import SearchEvent
 from wordlathe_engine.comparison.sweep import Sweep
-from wordlathe_engine.comparison.table import SearchState, Table
+from wordlathe_engine.comparison.table import ResultTable, SearchState
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import UsageError, WordlatheError
 from wordlathe_engine.history.records import Document, new_id
@@ -100,7 +100,7 @@ class RecordedSweep:
     """It starts from the cells of the same command's unfinished run, if history has one."""
 
     def __init__(self, args: argparse.Namespace, engine: Engine, history: History, sweep: Sweep) -> None:
-        self.table = Table(sweep)
+        self.table = ResultTable(sweep)
         self.runs: dict[str, Run] = {}
         self.was_stopped = False
         self._engine = engine
@@ -119,7 +119,7 @@ class RecordedSweep:
         if not self._carry_on():
             self.recorder.save(stored.case_parts(sweep), state=stored.state_of(self.table))
 
-    def run(self, start: Callable[[Engine, Table, Cancel], Generator[SearchEvent, None, None]]) -> None:
+    def run(self, start: Callable[[Engine, ResultTable, Cancel], Generator[SearchEvent, None, None]]) -> None:
         with interrupt_as_cancel() as cancel:
             show_progress(self._record(start(self._engine, self.table, cancel)))
         self.was_stopped = cancel.is_set() and not self.table.is_complete
@@ -140,7 +140,7 @@ class RecordedSweep:
             raise WordlatheError(error.cause, "Start afresh with --restart.") from None
         if not (earlier and kept):
             return False
-        self.table = Table(replace(self.table.sweep, seed=kept.sweep.seed))
+        self.table = ResultTable(replace(self.table.sweep, seed=kept.sweep.seed))
         self.table.results, self.table.search, self.runs = kept.results, kept.search, dict(earlier.runs)
         notify(f"Carrying on from {len(kept.results):,} finished cells in history. --restart starts afresh.")
         return True

@@ -31,7 +31,7 @@ _NOT_JSON, _MISSING = object(), object()
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CheckResult:
     passed: bool
     score: Share
     """Credit for being partly right, which breaks ties."""
@@ -68,7 +68,7 @@ class Check:
                     f"{subject} is not JSON: {case.reference:.60}", "Mend it, or use another check."
                 )
 
-    def judge(self, text: str, reference: str) -> Verdict:
+    def judge(self, text: str, reference: str) -> CheckResult:
         match self.kind:
             case "exact":
                 return _verdict(normalised(text) == normalised(reference), "not the expected answer")
@@ -81,7 +81,7 @@ class Check:
             case "chrf":
                 score = chrf(text, reference)
                 passed = score >= self.min_chrf
-                return Verdict(passed, score / 100, "" if passed else f"chrF is below {self.min_chrf:g}")
+                return CheckResult(passed, score / 100, "" if passed else f"chrF is below {self.min_chrf:g}")
 
 
 def usual_check(cases: Sequence[Case]) -> CheckKind | None:
@@ -121,8 +121,8 @@ def _is_shallow(value: Any, levels: int) -> bool:
     return levels > 0 and all(_is_shallow(each, levels - 1) for each in inner)
 
 
-def _verdict(passed: bool, why: str) -> Verdict:
-    return Verdict(passed, float(passed), "" if passed else why)
+def _verdict(passed: bool, why: str) -> CheckResult:
+    return CheckResult(passed, float(passed), "" if passed else why)
 
 
 def _compile(pattern: str, subject: str) -> Any:
@@ -134,7 +134,7 @@ def _compile(pattern: str, subject: str) -> Any:
         raise UsageError(f"{subject} is not a regular expression: {error}.") from None
 
 
-def _search(pattern: str, text: str) -> Verdict:
+def _search(pattern: str, text: str) -> CheckResult:
     try:
         found = _compile(pattern, "The pattern").search(text, timeout=_PATTERN_S, concurrent=True)
     except TimeoutError:
@@ -142,16 +142,16 @@ def _search(pattern: str, text: str) -> Verdict:
     return _verdict(bool(found), "does not match")
 
 
-def _compare_json(text: str, reference: str) -> Verdict:
+def _compare_json(text: str, reference: str) -> CheckResult:
     result = parsed(text)
     if result is _NOT_JSON or not (reference or isinstance(result, dict | list)):
         names = [name for name, _ in _fields(parsed(reference), _MISSING) if name]
-        return Verdict(False, 0, "not valid JSON", dict.fromkeys(names, False))
+        return CheckResult(False, 0, "not valid JSON", dict.fromkeys(names, False))
     fields = dict(_fields(parsed(reference), result)) if reference else {}
     wrong = [name or "value" for name, is_right in fields.items() if not is_right]
     why = f"wrong {', '.join(wrong)}" if wrong else ""
     named = {name: is_right for name, is_right in fields.items() if name}
-    return Verdict(not wrong, 1 - len(wrong) / (len(fields) or 1), why, named)
+    return CheckResult(not wrong, 1 - len(wrong) / (len(fields) or 1), why, named)
 
 
 def _fields(expected: Any, result: Any, path: str = "") -> Iterator[tuple[str, bool]]:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from wordlathe_engine.comparison.axes import show_value
-from wordlathe_engine.comparison.table import Table
+from wordlathe_engine.comparison.table import ResultTable
 from wordlathe_engine.tasks.run import Run
 
 
-def as_records(table: Table, runs: Mapping[str, Run]) -> list[dict[str, Any]]:
+def as_records(table: ResultTable, runs: Mapping[str, Run]) -> list[dict[str, Any]]:
     """Each cell's run, with its record under "cell". A cell that could not run has no outputs."""
     return [
         {**(runs[record["run"]].to_json() if record["run"] in runs else {"outputs": []}), "cell": record}
@@ -24,7 +24,7 @@ def is_json(path: Path) -> bool:
     return path.suffix.lower() == ".json"
 
 
-def as_file(path: Path, table: Table, runs: Mapping[str, Run]) -> str | bytes:
+def as_file(path: Path, table: ResultTable, runs: Mapping[str, Run]) -> str | bytes:
     """JSON, or else CSV, which needs no runs."""
     if is_json(path):
         return json.dumps(as_records(table, runs), ensure_ascii=False)

@@ -8,13 +8,13 @@ from wordlathe_engine.comparison.leaderboard import Standing, about_guessing, st
 from wordlathe_engine.comparison.search import START
 from wordlathe_engine.comparison.significance import Lead
 from wordlathe_engine.comparison.sweep import Cell
-from wordlathe_engine.comparison.table import Table
+from wordlathe_engine.comparison.table import ResultTable
 from wordlathe_engine.options.presets import Preset
 
 
 @dataclass(frozen=True)
 class Finding:
-    table: Table
+    table: ResultTable
     leader: int
     """The best on the searched cases."""
     cases: int
@@ -104,7 +104,7 @@ class Finding:
         }
 
 
-def finding_of(table: Table) -> Finding | None:
+def finding_of(table: ResultTable) -> Finding | None:
     """None until the search is done."""
     search = table.search
     if not (search and search.is_done and search.leader is not None):
@@ -123,7 +123,7 @@ def finding_of(table: Table) -> Finding | None:
     return Finding(table, search.leader, len(cases), found.get(START), challenger)
 
 
-def search_standings(table: Table) -> list[Standing]:
+def search_standings(table: ResultTable) -> list[Standing]:
     """On the searched cases: the leader first, then by how far each came."""
     search = table.search
     assert search

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from wordlathe_engine.comparison.checks import Verdict, normalised
+from wordlathe_engine.comparison.checks import CheckResult, normalised
 from wordlathe_engine.comparison.significance import Lead, holm, lead, wilson_interval
 from wordlathe_engine.comparison.sweep import Cell
-from wordlathe_engine.comparison.table import Result, Table
+from wordlathe_engine.comparison.table import Result, ResultTable
 from wordlathe_engine.text.reasoning import CLOSE
 
 OTHER = ""
@@ -35,10 +35,10 @@ class Standing:
         return self.passed / self.checked
 
 
-def standings(table: Table, cases: Collection[int] | None = None) -> list[Standing]:
+def standings(table: ResultTable, cases: Collection[int] | None = None) -> list[Standing]:
     """Best first, on all cases or on the given ones."""
     groups, wanted = table.groups(), None if cases is None else set(cases)
-    members: dict[int, list[tuple[Cell, Result, Verdict]]] = defaultdict(list)
+    members: dict[int, list[tuple[Cell, Result, CheckResult]]] = defaultdict(list)
     for cell, result in table.results.items():
         if result.verdict and (wanted is None or cell.case in wanted):
             members[groups[cell.setting]].append((cell, result, result.verdict))
@@ -56,11 +56,11 @@ def standings(table: Table, cases: Collection[int] | None = None) -> list[Standi
     )
 
 
-def conclusion(table: Table, ranked: list[Standing]) -> str:
+def conclusion(table: ResultTable, ranked: list[Standing]) -> str:
     return f"{_about_the_best(ranked)} {about_guessing(table, ranked[0])}".strip()
 
 
-def about_guessing(table: Table, standing: Standing) -> str:
+def about_guessing(table: ResultTable, standing: Standing) -> str:
     """Empty unless it may be no better than giving the commonest label every time."""
     counts = Counter(normalised(case.reference) for case in table.sweep.cases if case.reference)
     label = max(table.sweep.labels, key=lambda label: counts[normalised(label)], default="")
@@ -81,7 +81,7 @@ def _about_the_best(ranked: list[Standing]) -> str:
     return f"{best.label} {passes}. Its lead over the baseline {noise}: it {best.lead.evidence}."
 
 
-def answers(table: Table, setting: int) -> dict[Cell, tuple[str, str]]:
+def answers(table: ResultTable, setting: int) -> dict[Cell, tuple[str, str]]:
     """For each of its cells, the expected label and the one that was given."""
     sweep, found = table.sweep, {}
     labels = {normalised(label): label for label in sweep.labels}
@@ -94,11 +94,11 @@ def answers(table: Table, setting: int) -> dict[Cell, tuple[str, str]]:
     return found
 
 
-def confusion(table: Table, setting: int) -> Counter[tuple[str, str]]:
+def confusion(table: ResultTable, setting: int) -> Counter[tuple[str, str]]:
     return Counter(answers(table, setting).values())
 
 
-def field_counts(table: Table, setting: int) -> dict[str, tuple[int, int]]:
+def field_counts(table: ResultTable, setting: int) -> dict[str, tuple[int, int]]:
     """For each JSON field, how often it was right and how often it was expected."""
     right, expected = Counter[str](), Counter[str]()
     for _, _, verdict in _checked(table, setting):
@@ -107,14 +107,14 @@ def field_counts(table: Table, setting: int) -> dict[str, tuple[int, int]]:
     return {name: (right[name], count) for name, count in expected.items()}
 
 
-def _checked(table: Table, setting: int) -> Iterator[tuple[Cell, Result, Verdict]]:
+def _checked(table: ResultTable, setting: int) -> Iterator[tuple[Cell, Result, CheckResult]]:
     groups = table.groups()
     for cell, result in table.results.items():
         if result.verdict and groups[cell.setting] == groups[setting]:
             yield cell, result, result.verdict
 
 
-def _standing(table: Table, setting: int, cells: list[tuple[Cell, Result, Verdict]]) -> Standing:
+def _standing(table: ResultTable, setting: int, cells: list[tuple[Cell, Result, CheckResult]]) -> Standing:
     by_case: dict[tuple[str, ...], list[bool]] = defaultdict(list)
     measured: dict[str, list[float]] = defaultdict(list)
     for cell, result, verdict in cells:

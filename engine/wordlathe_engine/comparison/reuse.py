@@ -4,12 +4,12 @@ import json
 from collections.abc import Mapping
 
 from wordlathe_engine.comparison.sweep import Cell, Sweep
-from wordlathe_engine.comparison.table import Table
+from wordlathe_engine.comparison.table import ResultTable
 from wordlathe_engine.options.rules import is_greedy
 from wordlathe_engine.tasks.run import Run
 
 
-def reusable_runs(sweep: Sweep, earlier: Table, runs: Mapping[str, Run]) -> dict[Cell, Run]:
+def reusable_runs(sweep: Sweep, earlier: ResultTable, runs: Mapping[str, Run]) -> dict[Cell, Run]:
     """Only those that chance had no part in. Running just the same again is meant, and reuses none."""
     before = earlier.sweep
     if (sweep.settings, sweep.cases, sweep.check, sweep.samples, sweep.budget_s) == (

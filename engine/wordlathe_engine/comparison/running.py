@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
 
 from wordlathe_engine.comparison.axes import MODEL
-from wordlathe_engine.comparison.checks import Verdict
+from wordlathe_engine.comparison.checks import CheckResult
 from wordlathe_engine.comparison.metrics import answer_of, measure
 from wordlathe_engine.comparison.sweep import Cell, Setting, Sweep
 from wordlathe_engine.engine import Engine
@@ -42,7 +42,7 @@ class CellEnded:
     problem: str = ""
     same_as: Cell | None = None
     """The equivalent cell that was run in its place."""
-    verdict: Verdict | None = None
+    verdict: CheckResult | None = None
 
 
 @dataclass(frozen=True)
@@ -184,7 +184,7 @@ class CellRunner:
         check = self._sweep.check
         if check and check.applies_to(self._sweep.cases[cell.case]):
             return CellEnded(
-                cell, None, {"pass_rate": 0}, str(error), verdict=Verdict(False, 0, "could not run")
+                cell, None, {"pass_rate": 0}, str(error), verdict=CheckResult(False, 0, "could not run")
             )
         return CellEnded(cell, problem=str(error))
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from wordlathe_engine.comparison.running import CellEnded, CellRunner, SweepEvent
 from wordlathe_engine.comparison.search_space import changes, distinct_settings, split
 from wordlathe_engine.comparison.sweep import Cell
-from wordlathe_engine.comparison.table import SearchState, Table
+from wordlathe_engine.comparison.table import ResultTable, SearchState
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.tasks.run import Run
@@ -34,7 +34,7 @@ class _Deadline(Cancel):
 
 
 def run_search(
-    engine: Engine, table: Table, cancel: Cancel, known: Mapping[Cell, Run] | None = None
+    engine: Engine, table: ResultTable, cancel: Cancel, known: Mapping[Cell, Run] | None = None
 ) -> Generator[SearchEvent, None, None]:
     """Cells that `table` has already are not run again. It is only read, and only at the start."""
     with CellRunner(engine, table.sweep, known) as runner:
@@ -42,7 +42,7 @@ def run_search(
 
 
 class _Search:
-    def __init__(self, runner: CellRunner, table: Table, settings: list[int], cancel: Cancel) -> None:
+    def __init__(self, runner: CellRunner, table: ResultTable, settings: list[int], cancel: Cancel) -> None:
         self._settings = settings
         self._runner, self._table, self._cancel = runner, table, cancel
         self._sweep = table.sweep

@@ -7,7 +7,7 @@ from typing import Any
 from wordlathe_engine import records
 from wordlathe_engine.comparison.axes import CHAT, FORMAT, MODEL, PRESET, SYSTEM, TEMPLATE
 from wordlathe_engine.comparison.sweep import Cell, Sweep
-from wordlathe_engine.comparison.table import Result, SearchState, Table
+from wordlathe_engine.comparison.table import Result, ResultTable, SearchState
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.history.records import Contents, Part, title_from
 from wordlathe_engine.options import validate
@@ -23,7 +23,7 @@ class _State:
     search: SearchState | None = None
 
 
-def state_of(table: Table) -> dict[str, Any]:
+def state_of(table: ResultTable) -> dict[str, Any]:
     state = {"sweep": definition_of(table.sweep), "baseline": table.baseline}
     return state | ({"search": vars(table.search)} if table.search else {})
 
@@ -52,7 +52,7 @@ def case_parts(sweep: Sweep) -> list[Part]:
     ]
 
 
-def cell_part(table: Table, cell: Cell) -> Part:
+def cell_part(table: ResultTable, cell: Cell) -> Part:
     details: dict[str, Any] = asdict(table.results[cell]) | {"cell": cell, "label": table.label(cell)}
     text, run = details.pop("text"), details.pop("run")
     return Part("assistant", text, f"case-{cell.case}", run, details, "cell-{}-{}-{}".format(*cell))
@@ -65,14 +65,14 @@ def cell_of(part_id: str) -> Cell | None:
     return None
 
 
-def table_from(contents: Contents) -> Table | None:
+def table_from(contents: Contents) -> ResultTable | None:
     """None for a draft that was never run. Raises DamagedRecord."""
     state = records.convert(contents.document.state, _State, _NAME)
     if state.sweep is None:
         return None
     cases = [part.details | {"prompt": part.text} for part in contents.parts if part.role == "prompt"]
     try:
-        table = Table(records.convert(state.sweep | {"cases": cases}, Sweep, _NAME))
+        table = ResultTable(records.convert(state.sweep | {"cases": cases}, Sweep, _NAME))
         table.baseline, table.search = state.baseline, table.search and (state.search or table.search)
         for part in (part for part in contents.parts if "cell" in part.details):
             result = records.convert(part.details | {"text": part.text, "run": part.run}, Result, _NAME)
@@ -83,7 +83,7 @@ def table_from(contents: Contents) -> Table | None:
     return table
 
 
-def _check_ranges(table: Table) -> None:
+def _check_ranges(table: ResultTable) -> None:
     sweep, search = table.sweep, table.search or SearchState()
     for axis in sweep.axes:
         if axis.name in (MODEL, PRESET, SYSTEM, TEMPLATE, FORMAT):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from wordlathe_engine.comparison.checks import Verdict
+from wordlathe_engine.comparison.checks import CheckResult
 from wordlathe_engine.comparison.metrics import METRICS
 from wordlathe_engine.comparison.running import CellEnded
 from wordlathe_engine.comparison.sweep import Cell, Sweep
@@ -25,7 +25,7 @@ class Result:
     stop_reason: str = ""
     seed: int | None = None
     notices: list[str] = field(default_factory=list)
-    verdict: Verdict | None = None
+    verdict: CheckResult | None = None
 
     @property
     def text_or_problem(self) -> str:
@@ -71,7 +71,7 @@ class SearchState:
     is_done: bool = False
 
 
-class Table:
+class ResultTable:
     def __init__(self, sweep: Sweep) -> None:
         self.sweep = sweep
         self.results: dict[Cell, Result] = {}
@@ -99,7 +99,7 @@ class Table:
             )
         self.results[ended.cell] = result
 
-    def copy(self) -> "Table":
+    def copy(self) -> "ResultTable":
         """For another thread to read while cells keep coming."""
         other = copy(self)
         other.results = dict(self.results)

@@ -26,7 +26,7 @@ FORMATS = {
     "srt": Format("subtitles", "Subtitles", (".srt",)),
     "vtt": Format("subtitles", "Subtitles", (".vtt",)),
     "po": Format("gettext", "Gettext", (".po", ".pot")),
-    "docx": Format("word", "Word", (".docx",)),
+    "docx": Format("word", "WordDocument", (".docx",)),
 }
 # Read as plain text, these would come out with their structure translated.
 _OTHER_FORMATS = re.compile(

@@ -25,7 +25,7 @@ _OLD_FORMAT = b"\xd0\xcf\x11\xe0"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, SyntaxError)
 
 
-class Word(Source):
+class WordDocument(Source):
     syntax = "docx"
     is_binary = True
 

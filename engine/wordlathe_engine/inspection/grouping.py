@@ -8,7 +8,7 @@ after `the phrase "x`. R is 1 when x ends the sentence or comes before punctuati
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from wordlathe_engine.backends.scoring import BLANK, Questions, answer
+from wordlathe_engine.backends.likelihood import BLANK, Questions, answer
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.inspection.alignment import align
 from wordlathe_engine.inspection.chart import Cell, Chart, best_shapes, build_chart
@@ -16,9 +16,9 @@ from wordlathe_engine.inspection.scoring import text_start
 from wordlathe_engine.inspection.tree import PhraseTree
 from wordlathe_engine.inspection.words import Span, is_punctuation, join_atoms, words
 from wordlathe_engine.progress import Cancel, Progress, Work
-from wordlathe_engine.runner.errands import run_errands
 from wordlathe_engine.runner.pool import Pool
-from wordlathe_engine.runner.protocol import Errand
+from wordlathe_engine.runner.protocol import RemoteCall
+from wordlathe_engine.runner.remote_calls import run_remote_calls
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.text.limits import check_words
 from wordlathe_engine.text.phrases import PhraseMatcher
@@ -71,8 +71,10 @@ class _Survey:
         self._overlaps.append((self._number(one), self._number(other)))
         return len(self._overlaps) - 1
 
-    def errand(self) -> Errand:
-        return Errand(answer, (Questions(list(self._prefixes), self._chances, self._overlaps), self._blank))
+    def remote_call(self) -> RemoteCall:
+        return RemoteCall(
+            answer, (Questions(list(self._prefixes), self._chances, self._overlaps), self._blank)
+        )
 
     def _number(self, prefix: list[int]) -> int:
         return self._prefixes.setdefault(tuple(prefix), len(self._prefixes))
@@ -103,7 +105,7 @@ def group_words(
         for sentence in batch:
             for boundary in range(1, len(sentence.atoms)):
                 survey.chance(survey.encode(sentence.part(0, boundary)), stops)
-    for number, (chances, _) in run_errands(pool, map(_Survey.errand, surveys), cancel):
+    for number, (chances, _) in run_remote_calls(pool, map(_Survey.remote_call, surveys), cancel):
         answers = iter(chances)
         for sentence in batches[number]:
             endings = {boundary: next(answers) for boundary in range(1, len(sentence.atoms))}
@@ -116,7 +118,7 @@ def group_words(
         [(each, cell, _ask(survey, each, cell, quotes)) for each in batch for cell in _in_doubt(each)]
         for survey, batch in zip(surveys, batches, strict=True)
     ]
-    results = run_errands(pool, map(_Survey.errand, surveys), cancel, is_long=len(batches) > 8)
+    results = run_remote_calls(pool, map(_Survey.remote_call, surveys), cancel, is_long=len(batches) > 8)
     for done, (number, (chances, overlaps)) in enumerate(results, 1):
         for sentence, (start, end), (substitutes, quote) in asked[number]:
             fit = max(overlaps[alike] + _PRO_FORM_WEIGHT * chances[likely] for alike, likely in substitutes)

@@ -12,10 +12,10 @@ from wordlathe_engine.inspection.lexicon import Lexicon
 from wordlathe_engine.inspection.tokenizer_files import JsonFile, SentencePieceFile, TokenizerFile
 from wordlathe_engine.models import hub
 from wordlathe_engine.models.library import Library
+from wordlathe_engine.models.library_entry import LibraryEntry
 from wordlathe_engine.models.model import Model
-from wordlathe_engine.models.ready_made import inspect_folder
+from wordlathe_engine.models.preconverted import inspect_folder
 from wordlathe_engine.models.reference import ARGOS_SUFFIX, HubReference, parse_reference
-from wordlathe_engine.models.shelf import Shelf
 from wordlathe_engine.models.source import (
     LARGEST_TOKENIZER_FILE,
     TOKENIZERS,
@@ -36,7 +36,7 @@ def open_lexicon(reference: str, library: Library, cancel: Cancel | None = None)
             model = yield from library.prepare(installed.name, installed.precisions[0], cancel=cancel)
             return model_lexicon(model)
     if isinstance(parsed, HubReference):
-        folder = Shelf.for_name(paths.ensure_home() / "tokenizers", parsed.name).folder
+        folder = LibraryEntry.for_name(paths.ensure_home() / "tokenizers", parsed.name).folder
         if not folder.exists():
             yield from hub.fetch_tokenizer(parsed, folder, cancel or Cancel())
         return _folder_lexicon(parsed.name, folder)

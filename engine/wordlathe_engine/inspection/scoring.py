@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from wordlathe_engine.backends import scoring as native
+from wordlathe_engine.backends import likelihood as native
 from wordlathe_engine.errors import Cancelled, PromptTooLong, UsageError
 from wordlathe_engine.inspection.alignment import Tokens, align
-from wordlathe_engine.inspection.score import Score
+from wordlathe_engine.inspection.scored_text import Score
 from wordlathe_engine.inspection.windows import Window, plan_windows
 from wordlathe_engine.progress import Cancel, Progress, Work
-from wordlathe_engine.runner.errands import run_errands
 from wordlathe_engine.runner.pool import Pool
-from wordlathe_engine.runner.protocol import Errand
+from wordlathe_engine.runner.protocol import RemoteCall
+from wordlathe_engine.runner.remote_calls import run_remote_calls
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.text.letters import is_word_letter
 from wordlathe_engine.text.limits import check_size, check_words
@@ -52,9 +52,9 @@ class _Sequence:
     """Add it to a position in `body` for the position in `score`."""
     windows: list[Window] = field(default_factory=list)
 
-    def row(self, window: Window) -> native.Row:
+    def row(self, window: Window) -> native.ScoringRow:
         tokens = self.lead + self.body[window.start : window.end]
-        return native.Row(tokens, len(self.lead) + window.first_scored - window.start)
+        return native.ScoringRow(tokens, len(self.lead) + window.first_scored - window.start)
 
 
 def score_text(
@@ -208,10 +208,12 @@ def _run(
         else:
             batches.append([part])
     function = native.score_and_expect if how.explain and loaded.is_decoder else native.score_rows
-    errands = (Errand(function, ([each.row(window) for each, window in batch], source)) for batch in batches)
+    remote_calls = (
+        RemoteCall(function, ([each.row(window) for each, window in batch], source)) for batch in batches
+    )
     done, total = 0, sum(size(window) for _, window in parts)
     yield Progress("Scoring", 0, total if len(batches) > 1 else 0)
-    for number, results in run_errands(pool, errands, cancel, total > _LONG_TASK_TOKENS):
+    for number, results in run_remote_calls(pool, remote_calls, cancel, total > _LONG_TASK_TOKENS):
         for (sequence, window), (log_probs, expected) in zip(batches[number], results, strict=True):
             first = window.first_scored + sequence.shift
             sequence.score.log_probs[first : first + len(log_probs)] = log_probs
@@ -229,6 +231,6 @@ def _explain_target(pool: Pool, source: list[int] | None, sequence: _Sequence, c
         if (inside := [at for at in surprising if window.first_scored <= at < window.end])
     ]
     yield Progress("Finding what the model expected")
-    errands = (Errand(native.expect_along, (sequence.row(window), source)) for window in windows)
-    for number, expected in run_errands(pool, errands, cancel):
+    remote_calls = (RemoteCall(native.expect_along, (sequence.row(window), source)) for window in windows)
+    for number, expected in run_remote_calls(pool, remote_calls, cancel):
         sequence.score.expected.update(enumerate(expected, windows[number].first_scored))

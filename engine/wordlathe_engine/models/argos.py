@@ -11,7 +11,7 @@ from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models.sizes import format_bytes
 from wordlathe_engine.models.source import (
     CTRANSLATE2_FILES,
-    Source,
+    ModelSource,
     local_file,
     require_tokenizer,
     weight_files,
@@ -24,11 +24,11 @@ LARGEST_OTHER_FILE = 100_000_000
 _CHUNK = 4 << 20
 
 
-def package_source(package: Path) -> Source:
+def package_source(package: Path) -> ModelSource:
     with _opened(package) as (archive, members):
         with archive.open(members["model.bin"]) as weights:
             kind = kind_from_head(str(package), weights.read(HEAD_BYTES))
-        return Source(
+        return ModelSource(
             str(package), "argos", (local_file(package),), members["model.bin"].file_size, kind=kind
         )
 

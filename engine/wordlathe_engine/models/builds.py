@@ -13,11 +13,11 @@ from wordlathe_engine.child import run_in_child
 from wordlathe_engine.errors import Cancelled
 from wordlathe_engine.files import read_optional_object
 from wordlathe_engine.models import convert
+from wordlathe_engine.models.library_entry import LibraryEntry
 from wordlathe_engine.models.manifest import Build
 from wordlathe_engine.models.model import Precision
-from wordlathe_engine.models.ready_made import inspect_folder
-from wordlathe_engine.models.shelf import Shelf
-from wordlathe_engine.models.source import TOKENIZER_FILES, Source, SourceFile
+from wordlathe_engine.models.preconverted import inspect_folder
+from wordlathe_engine.models.source import TOKENIZER_FILES, ModelSource, SourceFile
 from wordlathe_engine.progress import Cancel, Progress, Work
 
 # What transformers reads from config.json when a model has no generation_config.json.
@@ -40,11 +40,13 @@ class _Package:
     target_prefix: str | None = None
 
 
-def convert_checkpoint(shelf: Shelf, source: Source, precision: Precision, cancel: Cancel) -> Work[Build]:
+def convert_checkpoint(
+    entry: LibraryEntry, source: ModelSource, precision: Precision, cancel: Cancel
+) -> Work[Build]:
     architecture = convert.describe(source.config)
     yield Progress("Converting")
-    checkpoint = yield from _as_one_folder(shelf, source, cancel)
-    folder = shelf.new_build_folder()
+    checkpoint = yield from _as_one_folder(entry, source, cancel)
+    folder = entry.new_build_folder()
     yield from run_in_child(convert.convert, checkpoint, folder, precision, cancel=cancel)
     for file in source.files:
         if file.name in (*TOKENIZER_FILES, "vocab.json"):
@@ -63,11 +65,13 @@ def convert_checkpoint(shelf: Shelf, source: Source, precision: Precision, cance
     )
 
 
-def adopt_ready_made(shelf: Shelf, source: Source, cancel: Cancel) -> Work[tuple[Precision, Build]]:
+def adopt_preconverted(
+    entry: LibraryEntry, source: ModelSource, cancel: Cancel
+) -> Work[tuple[Precision, Build]]:
     if source.in_place:
         folder, sizes = Path(source.name), {file.name: file.size for file in source.files}
     else:
-        folder = shelf.new_build_folder()
+        folder = entry.new_build_folder()
         if source.layout == "argos":
             from wordlathe_engine.models.argos import unpack
 
@@ -92,11 +96,11 @@ def adopt_ready_made(shelf: Shelf, source: Source, cancel: Cancel) -> Work[tuple
     )
 
 
-def _as_one_folder(shelf: Shelf, source: Source, cancel: Cancel) -> Work[Path]:
+def _as_one_folder(entry: LibraryEntry, source: ModelSource, cancel: Cancel) -> Work[Path]:
     first = Path(source.files[0].path).parent
     if all(Path(file.path) == first / file.name for file in source.files):
         return first
-    folder = shelf.new_build_folder()  # No manifest names it, so the next sweep takes it.
+    folder = entry.new_build_folder()  # No manifest names it, so the next sweep takes it.
     yield from _place(source.files, folder, cancel, symbolic=True)
     return folder
 

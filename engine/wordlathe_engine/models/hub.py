@@ -8,10 +8,10 @@ from typing import TypeVar
 
 from wordlathe_engine.child import run_in_child
 from wordlathe_engine.errors import UsageError, WordlatheError
+from wordlathe_engine.models.library_entry import LibraryEntry
 from wordlathe_engine.models.reference import HubReference
-from wordlathe_engine.models.shelf import Shelf
 from wordlathe_engine.models.sizes import fits
-from wordlathe_engine.models.source import Source, SourceFile
+from wordlathe_engine.models.source import ModelSource, SourceFile
 from wordlathe_engine.progress import Cancel, Progress, Report, Work
 
 T = TypeVar("T")
@@ -53,14 +53,14 @@ def search(query: str, limit: int = 20, *, cancel: Cancel | None = None) -> Work
 
 
 def look_up(
-    reference: HubReference, known: Source | None, library: Path, fetch: bool, cancel: Cancel
-) -> Work[Source]:
+    reference: HubReference, known: ModelSource | None, library: Path, fetch: bool, cancel: Cancel
+) -> Work[ModelSource]:
     """The model's files, pinned to a commit, and which are here already. `known` keeps an earlier answer."""
     yield Progress("Looking up the model")
     return (yield from in_child(_look_up, reference, known, library, fetch, cancel=cancel))
 
 
-def download(source: Source, folder: Path, fetch: bool, cancel: Cancel) -> Work[Source]:
+def download(source: ModelSource, folder: Path, fetch: bool, cancel: Cancel) -> Work[ModelSource]:
     return (yield from in_child(_download, source, folder, fetch, cancel=cancel))
 
 
@@ -70,7 +70,7 @@ def fetch_tokenizer(reference: HubReference, folder: Path, cancel: Cancel) -> Wo
     yield from in_child(_fetch_tokenizer, reference, folder, cancel=cancel)
 
 
-def download_path(folder: Path, source: Source, file: SourceFile) -> Path:
+def download_path(folder: Path, source: ModelSource, file: SourceFile) -> Path:
     """Named by content, so a download survives a new commit that leaves the file alone."""
     identity = f"{file.name} {file.size} {file.stamp or source.revision}"
     return folder / hashlib.sha256(identity.encode()).hexdigest()[:16]
@@ -80,7 +80,7 @@ def partial_path(whole: Path) -> Path:
     return whole.with_suffix(".part")
 
 
-def bytes_to_fetch(source: Source, folder: Path) -> int:
+def bytes_to_fetch(source: ModelSource, folder: Path) -> int:
     def left(file: SourceFile) -> int:
         whole = download_path(folder, source, file)
         here = [path.stat().st_size for path in (whole, partial_path(whole)) if path.exists()]
@@ -89,7 +89,7 @@ def bytes_to_fetch(source: Source, folder: Path) -> int:
     return sum(left(file) for file in source.files if not file.on_disk)
 
 
-def drop_other_downloads(source: Source, folder: Path) -> None:
+def drop_other_downloads(source: ModelSource, folder: Path) -> None:
     """Delete what an interrupted download of another commit left."""
     wanted = {download_path(folder, source, file).name for file in source.files}
     for path in folder.glob("*"):
@@ -97,7 +97,7 @@ def drop_other_downloads(source: Source, folder: Path) -> None:
             path.unlink()
 
 
-def with_downloads(source: Source, folder: Path) -> Source:
+def with_downloads(source: ModelSource, folder: Path) -> ModelSource:
     """`source`, with each file that has no other copy pointing at its place in `folder`."""
     files = (
         file if file.on_disk else replace(file, path=str(download_path(folder, source, file)))
@@ -124,12 +124,12 @@ def _search(query: str, limit: int, report: Report) -> list[Hit]:
 
 
 def _look_up(
-    reference: HubReference, known: Source | None, library: Path, fetch: bool, report: Report
-) -> Source:
+    reference: HubReference, known: ModelSource | None, library: Path, fetch: bool, report: Report
+) -> ModelSource:
     from wordlathe_engine.models import hub_download, hub_lookup
 
     source = known or hub_lookup.look_up(reference, fetch, report)
-    folder = Shelf.for_name(library, source.name).download
+    folder = LibraryEntry.for_name(library, source.name).download
     source = hub_download.find_copies(source, folder, reference.repository)
     if known and fetch and any(not file.on_disk and not file.stamp for file in source.files):
         # It was installed offline, from a cache that keeps no checksums.
@@ -138,7 +138,7 @@ def _look_up(
     return source
 
 
-def _download(source: Source, folder: Path, fetch: bool, report: Report) -> Source:
+def _download(source: ModelSource, folder: Path, fetch: bool, report: Report) -> ModelSource:
     from wordlathe_engine.models import hub_download
 
     return hub_download.download(source, folder, fetch, report)

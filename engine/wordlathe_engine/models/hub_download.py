@@ -17,13 +17,13 @@ from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models.hub import HubError, download_path, not_here, partial_path
 from wordlathe_engine.models.hub_client import explained, open_file, persist
 from wordlathe_engine.models.hub_lookup import CHECKSUM, cache_folder
-from wordlathe_engine.models.source import Source, SourceFile, has_size
+from wordlathe_engine.models.source import ModelSource, SourceFile, has_size
 from wordlathe_engine.progress import Progress, Report
 
 _REPORT_EVERY_S = 0.1
 
 
-def find_copies(source: Source, folder: Path, alias: str) -> Source:
+def find_copies(source: ModelSource, folder: Path, alias: str) -> ModelSource:
     """Point each file at a copy of the right size in `folder` or the user's cache, if there is one."""
     assert source.repository and source.revision
 
@@ -38,7 +38,7 @@ def find_copies(source: Source, folder: Path, alias: str) -> Source:
     return replace(source, files=tuple(map(find, source.files)))
 
 
-def download(source: Source, folder: Path, fetch: bool, report: Report) -> Source:
+def download(source: ModelSource, folder: Path, fetch: bool, report: Report) -> ModelSource:
     """Return `source` with a verified copy of every file on disk."""
     report(Progress("Verifying"))
     files = {file.name: file for file in source.files if file.on_disk and _is_intact(Path(file.path), file)}
@@ -54,7 +54,9 @@ def download(source: Source, folder: Path, fetch: bool, report: Report) -> Sourc
     return replace(source, files=tuple(files[file.name] for file in source.files))
 
 
-def _fetch(source: Source, files: list[SourceFile], folder: Path, report: Report) -> Iterator[SourceFile]:
+def _fetch(
+    source: ModelSource, files: list[SourceFile], folder: Path, report: Report
+) -> Iterator[SourceFile]:
     done, total = 0, sum(file.size for file in files)
     for file in files:
         target = download_path(folder, source, file)
@@ -70,7 +72,7 @@ def _fetch(source: Source, files: list[SourceFile], folder: Path, report: Report
 
 class _Transfer:
     def __init__(
-        self, source: Source, file: SourceFile, part: Path, before: Progress, report: Report
+        self, source: ModelSource, file: SourceFile, part: Path, before: Progress, report: Report
     ) -> None:
         self._source, self._file, self._part = source, file, part
         self._before, self._report = before, report

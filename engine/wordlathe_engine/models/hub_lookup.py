@@ -19,7 +19,7 @@ from wordlathe_engine.models.hub import Hit, HubError, not_here
 from wordlathe_engine.models.hub_client import TIMEOUT_S, api, explained, persist, read_start
 from wordlathe_engine.models.reference import HubReference
 from wordlathe_engine.models.source import (
-    Source,
+    ModelSource,
     SourceFile,
     folder_source,
     has_pickles,
@@ -46,7 +46,7 @@ def cached_snapshot(reference: HubReference) -> Path:
     return cache / "snapshots" / commit
 
 
-def look_up(reference: HubReference, fetch: bool, report: Report) -> Source:
+def look_up(reference: HubReference, fetch: bool, report: Report) -> ModelSource:
     try:
         if not fetch:
             raise not_here(reference.name)
@@ -58,7 +58,7 @@ def look_up(reference: HubReference, fetch: bool, report: Report) -> Source:
         raise
 
 
-def _from_cache(reference: HubReference) -> Source | None:
+def _from_cache(reference: HubReference) -> ModelSource | None:
     try:
         source = folder_source(reference.name, snapshot := cached_snapshot(reference))
     except (OSError, ValueError, WordlatheError):
@@ -71,7 +71,7 @@ def _from_cache(reference: HubReference) -> Source | None:
     return replace(source, files=files, repository=reference.repository, revision=snapshot.name)
 
 
-def _from_hub(reference: HubReference) -> Source:
+def _from_hub(reference: HubReference) -> ModelSource:
     info = _info(reference.repository, reference.revision)
     if not reference.revision and not has_safetensors(_names(info)) and has_pickles(_names(info)):
         info = _converted_by_the_hub(info) or info
@@ -91,7 +91,9 @@ def _from_hub(reference: HubReference) -> Source:
     layout, names = needed_files(name, _names(info), read_object)
     files = tuple(_describe_file(info, commit, file) for file in names)
     weights = sum(file.size for file in files if file.name.endswith((".safetensors", ".bin")))
-    source = Source(name, layout, files, weights, repository=info.id, revision=commit, licence=_licence(info))
+    source = ModelSource(
+        name, layout, files, weights, repository=info.id, revision=commit, licence=_licence(info)
+    )
     if layout == "ctranslate2":
         return replace(
             source, kind=kind_from_head(name, read_start(info.id, commit, "model.bin", HEAD_BYTES))

@@ -1,4 +1,4 @@
-"""Changing what is on one shelf. The caller holds its lock."""
+"""Changing one entry of the library. The caller holds its lock."""
 
 import shutil
 from dataclasses import asdict
@@ -7,8 +7,9 @@ from importlib.util import find_spec
 from wordlathe_engine.child import run_in_child
 from wordlathe_engine.errors import Cancelled, WordlatheError
 from wordlathe_engine.models import hub, sizes
-from wordlathe_engine.models.builds import adopt_ready_made, convert_checkpoint
+from wordlathe_engine.models.builds import adopt_preconverted, convert_checkpoint
 from wordlathe_engine.models.convert import RECIPE_VERSION, Quality, compare_quality
+from wordlathe_engine.models.library_entry import LibraryEntry
 from wordlathe_engine.models.manifest import Build, Manifest, Verdict
 from wordlathe_engine.models.model import Model, Precision
 from wordlathe_engine.models.plan import (
@@ -18,8 +19,7 @@ from wordlathe_engine.models.plan import (
     known_precision,
     require_memory,
 )
-from wordlathe_engine.models.shelf import Shelf
-from wordlathe_engine.models.source import Source
+from wordlathe_engine.models.source import ModelSource
 from wordlathe_engine.progress import Cancel, Progress, Work
 
 _ONLY_INT8 = (
@@ -32,9 +32,9 @@ _RISKY_INT8 = "int8 may harm this model's answers; Auto uses the source weights.
 _UNCHECKED = "Using int8 unchecked: the quality check needs the original weights, which are no longer here."
 
 
-def ready_model(shelf: Shelf, manifest: Manifest, wanted: Precision | None) -> Model | None:
+def ready_model(entry: LibraryEntry, manifest: Manifest, wanted: Precision | None) -> Model | None:
     """The installed model that answers this request, if there is one."""
-    builds, note = usable_builds(shelf, manifest), ""
+    builds, note = usable_builds(entry, manifest), ""
     if not builds:
         return None
     if manifest.source.layout != "safetensors":
@@ -57,7 +57,7 @@ def ready_model(shelf: Shelf, manifest: Manifest, wanted: Precision | None) -> M
         manifest.source.name,
         manifest.source.revision,
         build.kind,
-        shelf.folder / build.folder,
+        entry.folder / build.folder,
         precision,
         build.context_length,
         build.cache_bytes_per_token,
@@ -86,9 +86,9 @@ def needs_judging(manifest: Manifest, backend: str | None) -> bool:
     return may_differ and bool(manifest.other_quality or can_check(manifest.source))
 
 
-def usable_builds(shelf: Shelf, manifest: Manifest) -> dict[Precision, Build]:
+def usable_builds(entry: LibraryEntry, manifest: Manifest) -> dict[Precision, Build]:
     """A build by an older recipe is made again if the originals are at hand; otherwise it serves on."""
-    builds = shelf.whole_builds(manifest)
+    builds = entry.whole_builds(manifest)
     if manifest.source.layout != "safetensors" or not manifest.source.on_disk:
         return builds
     return {precision: build for precision, build in builds.items() if _is_up_to_date(build)}
@@ -99,33 +99,35 @@ def _is_up_to_date(build: Build) -> bool:
 
 
 class Installer:
-    def __init__(self, shelf: Shelf, manifest: Manifest, source: Source, fetch: bool, cancel: Cancel) -> None:
+    def __init__(
+        self, entry: LibraryEntry, manifest: Manifest, source: ModelSource, fetch: bool, cancel: Cancel
+    ) -> None:
         """`source` is the manifest's, with the latest word on where its files are."""
-        self._shelf, self._manifest = shelf, manifest
+        self._entry, self._manifest = entry, manifest
         self._fetch, self._cancel = fetch, cancel
         self._backend = "step" if find_spec("onnxruntime") else "ctranslate2"
         self._verified = source.repository is None  # A kept download may have been damaged since.
-        self._source = manifest.source if self._verified else hub.with_downloads(source, shelf.download)
+        self._source = manifest.source if self._verified else hub.with_downloads(source, entry.download)
 
     def install(self, wanted: Precision | None, backend: str | None) -> Work[Model]:
         """`backend` is the one that will run it, where that is known."""
         self._backend = backend or self._backend
         if wanted is None and needs_judging(self._manifest, backend):
             yield from self._judge_again()
-        if not ready_model(self._shelf, self._manifest, wanted):  # Another process may have been quicker.
+        if not ready_model(self._entry, self._manifest, wanted):  # Another process may have been quicker.
             require_memory(self._source)
             yield from self._convert(wanted) if self._source.layout == "safetensors" else self._adopt()
-        self._shelf.write(self._manifest)
-        if (model := ready_model(self._shelf, self._manifest, wanted)) is None:
+        self._entry.write(self._manifest)
+        if (model := ready_model(self._entry, self._manifest, wanted)) is None:
             raise WordlatheError(f"{self._source.name} changed while it was being installed.", "Try again.")
         return model
 
     def check_quality(self) -> Work[Quality]:
-        kept = set(self._shelf.whole_builds(self._manifest))
+        kept = set(self._entry.whole_builds(self._manifest))
         builds = yield from self._build("int8", "source")
         quality = yield from self._compare(builds)
         self._keep(builds, {*kept, self._manifest.auto})
-        self._shelf.write(self._manifest)
+        self._entry.write(self._manifest)
         return quality
 
     def _judge_again(self) -> Work[None]:
@@ -141,17 +143,17 @@ class Installer:
 
     def _adopt(self) -> Work[None]:
         yield from self._gather("int8")
-        precision, build = yield from adopt_ready_made(self._shelf, self._source, self._cancel)
+        precision, build = yield from adopt_preconverted(self._entry, self._source, self._cancel)
         self._manifest.builds, self._manifest.auto = {precision: build}, precision
-        self._shelf.write(self._manifest)
-        shutil.rmtree(self._shelf.download, ignore_errors=True)  # The build holds the same files.
+        self._entry.write(self._manifest)
+        shutil.rmtree(self._entry.download, ignore_errors=True)  # The build holds the same files.
 
     def _convert(self, wanted: Precision | None) -> Work[None]:
         manifest = self._manifest
         if not all(map(_is_up_to_date, manifest.builds.values())):
             # What was measured of an older recipe says nothing of this one.
             manifest.auto, manifest.note, manifest.quality, manifest.other_quality = None, "", None, None
-        kept = set(self._shelf.whole_builds(manifest))
+        kept = set(self._entry.whole_builds(manifest))
         choose = known_precision if wanted else foreseen_precision
         if manifest.auto is None and (choice := choose(self._source)):
             manifest.auto, manifest.note = choice
@@ -173,7 +175,7 @@ class Installer:
 
     def _compare(self, builds: dict[Precision, Build]) -> Work[Quality]:
         yield Progress("Checking quality")
-        folders = [self._shelf.folder / builds[precision].folder for precision in ("int8", "source")]
+        folders = [self._entry.folder / builds[precision].folder for precision in ("int8", "source")]
         quality = yield from run_in_child(compare_quality, *folders, self._backend, cancel=self._cancel)
         self._follow(Verdict(quality.acceptable, quality.summary, asdict(quality), self._backend))
         return quality
@@ -189,40 +191,40 @@ class Installer:
             manifest.auto, manifest.note = "source", f"Using the source weights. {verdict.summary}"
 
     def _keep(self, builds: dict[Precision, Build], precisions: set[Precision | None]) -> None:
-        self._manifest.builds = usable_builds(self._shelf, self._manifest) | {
+        self._manifest.builds = usable_builds(self._entry, self._manifest) | {
             precision: build for precision, build in builds.items() if precision in precisions
         }
 
     def _build(self, *precisions: Precision) -> Work[dict[Precision, Build]]:
-        whole = self._shelf.whole_builds(self._manifest)
+        whole = self._entry.whole_builds(self._manifest)
         builds = {key: whole[key] for key in precisions if key in whole and _is_up_to_date(whole[key])}
         if missing := [precision for precision in precisions if precision not in builds]:
             yield from self._gather(*missing)
         for precision in missing:
             builds[precision] = yield from convert_checkpoint(
-                self._shelf, self._source, precision, self._cancel
+                self._entry, self._source, precision, self._cancel
             )
         return builds
 
     def _gather(self, *precisions: Precision) -> Work[None]:
         """Have every original file on disk, after making sure of room for them and for the builds."""
-        shelf, source = self._shelf, self._source
+        entry, source = self._entry, self._source
         if not source.on_disk and not self._fetch:
             raise hub.not_here(source.name)
         if source.repository:
-            hub.drop_other_downloads(source, shelf.download)
-        needed = hub.bytes_to_fetch(source, shelf.download) + sum(
+            hub.drop_other_downloads(source, entry.download)
+        needed = hub.bytes_to_fetch(source, entry.download) + sum(
             build_bytes(source, key) for key in precisions
         )
-        sizes.require_disk(source.name, needed, shelf.folder.parent)
+        sizes.require_disk(source.name, needed, entry.folder.parent)
         if not self._manifest.builds:  # So that an interrupted install can be seen, resumed and removed.
-            shelf.write(self._manifest)
+            entry.write(self._manifest)
         if not self._verified:
-            self._source = yield from hub.download(source, shelf.download, self._fetch, self._cancel)
+            self._source = yield from hub.download(source, entry.download, self._fetch, self._cancel)
             self._manifest.source, self._verified = self._source, True
 
 
-def require_checkable(source: Source) -> None:
+def require_checkable(source: ModelSource) -> None:
     if source.layout != "safetensors":
         raise WordlatheError(
             f"{source.name} came in CTranslate2 format, so there are no source weights to compare it with.",

@@ -11,13 +11,13 @@ from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models import hub
 from wordlathe_engine.models.convert import Quality
 from wordlathe_engine.models.install import Installer, needs_judging, ready_model, require_checkable
+from wordlathe_engine.models.library_entry import LibraryEntry, freeable_bytes, sweep_library
 from wordlathe_engine.models.manifest import Manifest, Verdict
 from wordlathe_engine.models.model import Model, ModelKind, Precision
 from wordlathe_engine.models.plan import Plan, make_plan
 from wordlathe_engine.models.reference import ARGOS_SUFFIX, HubReference, Reference, parse_reference
-from wordlathe_engine.models.shelf import Shelf, freeable_bytes, sweep_library
 from wordlathe_engine.models.sizes import folder_bytes
-from wordlathe_engine.models.source import Source, folder_source
+from wordlathe_engine.models.source import ModelSource, folder_source
 from wordlathe_engine.progress import Cancel, Work
 
 T = TypeVar("T")
@@ -88,12 +88,12 @@ class Library:
         cancel = cancel or Cancel()
         with _disk_errors():
             parsed = parse_reference(reference)
-            shelf, manifest = self._find(parsed)
+            entry, manifest = self._find(parsed)
             if (
                 manifest
                 and _is_current(manifest, parsed)
                 and (precision or not needs_judging(manifest, backend))
-                and (model := ready_model(shelf, manifest, precision))
+                and (model := ready_model(entry, manifest, precision))
             ):
                 return model
             return (
@@ -108,11 +108,13 @@ class Library:
         """What `prepare` would take. Refuses what it would refuse as unsupported, and fetches no weights."""
         with _disk_errors():
             parsed = parse_reference(reference)
-            shelf, manifest = self._find(parsed)
-            if manifest and _is_current(manifest, parsed) and ready_model(shelf, manifest, precision):
-                return make_plan(shelf, manifest.source, precision or manifest.auto, installed=True)
+            entry, manifest = self._find(parsed)
+            if manifest and _is_current(manifest, parsed) and ready_model(entry, manifest, precision):
+                return make_plan(entry, manifest.source, precision or manifest.auto, installed=True)
             source = yield from self._locate(parsed, True, cancel or Cancel())
-            return make_plan(Shelf.for_name(self.folder, source.name), source, precision, installed=False)
+            return make_plan(
+                LibraryEntry.for_name(self.folder, source.name), source, precision, installed=False
+            )
 
     def check_quality(self, name: str, cancel: Cancel | None = None) -> Work[Quality]:
         """Compare int8 with the source weights, fetching those again if need be. Auto follows the result."""
@@ -126,25 +128,25 @@ class Library:
 
     def installed(self) -> list[InstalledModel]:
         with _disk_errors():
-            found = (_describe(shelf) for shelf in Shelf.all_in(self.folder))
+            found = (_describe(entry) for entry in LibraryEntry.all_in(self.folder))
             return sorted(filter(None, found), key=lambda model: model.name.casefold())
 
     def unfinished(self) -> list[Unfinished]:
         found = []
         with _disk_errors():
-            for shelf in Shelf.all_in(self.folder):
-                manifest = shelf.read_if_understood()
-                if not (manifest and shelf.whole_builds(manifest)):
-                    name = manifest.source.name if manifest else shelf.folder.name
+            for entry in LibraryEntry.all_in(self.folder):
+                manifest = entry.read_if_understood()
+                if not (manifest and entry.whole_builds(manifest)):
+                    name = manifest.source.name if manifest else entry.folder.name
                     is_missing = Path(name).is_absolute() and not Path(name).exists()
-                    found.append(Unfinished(name, folder_bytes(shelf.folder), is_missing))
+                    found.append(Unfinished(name, folder_bytes(entry.folder), is_missing))
         return found
 
     def remove(self, name: str) -> int:
         """Delete what the app fetched or made for this model, and return the bytes freed."""
         with _disk_errors():
-            shelf = self._existing(name)
-            return _discard(name, shelf, shelf.folder)
+            entry = self._existing(name)
+            return _discard(name, entry, entry.folder)
 
     def left_by_removal(self, name: str) -> str:
         """A sentence on the files that `remove` would leave behind links. Usually empty."""
@@ -155,37 +157,37 @@ class Library:
     def free_original(self, name: str) -> int:
         """Delete the download but keep the converted model, and return the bytes freed."""
         with _disk_errors():
-            shelf = self._existing(name)
-            if not ((manifest := shelf.read()) and shelf.whole_builds(manifest)):
+            entry = self._existing(name)
+            if not ((manifest := entry.read()) and entry.whole_builds(manifest)):
                 raise _not_installed(name)
-            return _discard(name, shelf, shelf.download) if shelf.download.exists() else 0
+            return _discard(name, entry, entry.download) if entry.download.exists() else 0
 
-    def _shelf(self, reference: Reference) -> Shelf:
-        shelf = Shelf.for_name(self.folder, reference.name)
-        if isinstance(reference, HubReference) and not shelf.folder.exists():
-            for other in Shelf.all_in(self.folder):  # The Hub forwards old names, such as gpt2.
+    def _entry(self, reference: Reference) -> LibraryEntry:
+        entry = LibraryEntry.for_name(self.folder, reference.name)
+        if isinstance(reference, HubReference) and not entry.folder.exists():
+            for other in LibraryEntry.all_in(self.folder):  # The Hub forwards old names, such as gpt2.
                 if (manifest := other.read_if_understood()) and reference.name.lower() in manifest.aliases:
                     return other
-        return shelf
+        return entry
 
-    def _find(self, reference: Reference) -> tuple[Shelf, Manifest | None]:
-        shelf = self._shelf(reference)
-        return shelf, shelf.read()
+    def _find(self, reference: Reference) -> tuple[LibraryEntry, Manifest | None]:
+        entry = self._entry(reference)
+        return entry, entry.read()
 
-    def _existing(self, name: str) -> Shelf:
-        for shelf in Shelf.all_in(self.folder):
-            manifest = shelf.read_if_understood()
-            if name in (shelf.folder.name, manifest and manifest.source.name):
-                return shelf
+    def _existing(self, name: str) -> LibraryEntry:
+        for entry in LibraryEntry.all_in(self.folder):
+            manifest = entry.read_if_understood()
+            if name in (entry.folder.name, manifest and manifest.source.name):
+                return entry
         reference = parse_reference(name)
-        if not (shelf := self._shelf(reference)).folder.exists():
+        if not (entry := self._entry(reference)).folder.exists():
             raise _not_installed(reference.name)
-        return shelf
+        return entry
 
-    def _locate(self, reference: Reference, fetch: bool, cancel: Cancel) -> Work[Source]:
+    def _locate(self, reference: Reference, fetch: bool, cancel: Cancel) -> Work[ModelSource]:
         if not isinstance(reference, HubReference):
             return _local_source(reference.path)
-        shelf, manifest = self._find(reference)
+        entry, manifest = self._find(reference)
         if manifest and manifest.builds:  # An installed model stays at its commit.
             if manifest.source.on_disk:
                 return manifest.source
@@ -193,7 +195,7 @@ class Library:
         try:
             return (yield from hub.look_up(reference, None, self.folder, fetch, cancel))
         except hub.HubError:
-            if manifest and (downloaded := hub.with_downloads(manifest.source, shelf.download)).on_disk:
+            if manifest and (downloaded := hub.with_downloads(manifest.source, entry.download)).on_disk:
                 return downloaded
             raise
 
@@ -204,9 +206,9 @@ class Library:
         if self._in_home:
             paths.ensure_home()
         sweep_library(self.folder)
-        shelf = Shelf.for_name(self.folder, source.name)
-        with (yield from shelf.wait_for_lock(cancel)):
-            manifest = shelf.read()
+        entry = LibraryEntry.for_name(self.folder, source.name)
+        with (yield from entry.wait_for_lock(cancel)):
+            manifest = entry.read()
             if not (
                 manifest and manifest.builds and (source.repository or manifest.source.files == source.files)
             ):
@@ -215,10 +217,10 @@ class Library:
                 source = manifest.source
             if reference.name.lower() not in (source.name.lower(), *manifest.aliases):
                 manifest.aliases.append(reference.name.lower())
-            return (yield from work(Installer(shelf, manifest, source, fetch, cancel)))
+            return (yield from work(Installer(entry, manifest, source, fetch, cancel)))
 
 
-def _local_source(path: Path) -> Source:
+def _local_source(path: Path) -> ModelSource:
     if path.is_dir():
         return folder_source(str(path), path)
     if not path.exists():
@@ -247,8 +249,8 @@ def _is_current(manifest: Manifest, reference: Reference) -> bool:
         return True  # A converted model outlives its original weights.
 
 
-def _describe(shelf: Shelf) -> InstalledModel | None:
-    if not ((manifest := shelf.read_if_understood()) and (builds := shelf.whole_builds(manifest))):
+def _describe(entry: LibraryEntry) -> InstalledModel | None:
+    if not ((manifest := entry.read_if_understood()) and (builds := entry.whole_builds(manifest))):
         return None
     source, build = manifest.source, next(iter(builds.values()))
     return InstalledModel(
@@ -261,19 +263,19 @@ def _describe(shelf: Shelf) -> InstalledModel | None:
         build.context_length,
         source.parameters if source.layout == "safetensors" else None,
         source.licence,
-        folder_bytes(shelf.folder),
-        freeable_bytes(shelf.folder),
-        freeable_bytes(shelf.download),
+        folder_bytes(entry.folder),
+        freeable_bytes(entry.folder),
+        freeable_bytes(entry.download),
         manifest.quality,
         source.layout != "safetensors",
         source.on_disk,
     )
 
 
-def _discard(name: str, shelf: Shelf, folder: Path) -> int:
-    with shelf.lock_now(name):
+def _discard(name: str, entry: LibraryEntry, folder: Path) -> int:
+    with entry.lock_now(name):
         try:
-            return shelf.discard(folder)
+            return entry.discard(folder)
         except PermissionError as error:
             raise WordlatheError(
                 f"The files of {name} are in use or read-only.",

@@ -13,7 +13,7 @@ from wordlathe_engine import records
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.files import write_atomically
 from wordlathe_engine.models.model import ModelKind, Precision
-from wordlathe_engine.models.source import Source
+from wordlathe_engine.models.source import ModelSource
 from wordlathe_engine.records import Count
 
 FORMAT = 1
@@ -61,7 +61,7 @@ class Verdict:
 
 @dataclass
 class Manifest:
-    source: Source
+    source: ModelSource
     aliases: list[str] = field(default_factory=list)
     builds: dict[Precision, Build] = field(default_factory=dict)
     auto: Precision | None = None

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models import hub, sizes
 from wordlathe_engine.models.convert import describe
+from wordlathe_engine.models.library_entry import LibraryEntry
 from wordlathe_engine.models.model import ModelKind, Precision
-from wordlathe_engine.models.shelf import Shelf
-from wordlathe_engine.models.source import Source
+from wordlathe_engine.models.source import ModelSource
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Plan:
         }
 
 
-def known_precision(source: Source) -> tuple[Precision, str] | None:
+def known_precision(source: ModelSource) -> tuple[Precision, str] | None:
     """Auto's choice and the reason to tell the user, where the architecture settles it."""
     architecture = describe(source.config)
     wide = sizes.format_bytes(sizes.memory_needed(source.parameters, "source"))
@@ -54,7 +54,7 @@ def known_precision(source: Source) -> tuple[Precision, str] | None:
     return ("int8", "") if architecture.int8_proven else None
 
 
-def foreseen_precision(source: Source) -> tuple[Precision, str] | None:
+def foreseen_precision(source: ModelSource) -> tuple[Precision, str] | None:
     """The same, with the memory that is free now. None when a quality check is to decide."""
     if (known := known_precision(source)) or can_check(source):
         return known
@@ -62,11 +62,11 @@ def foreseen_precision(source: Source) -> tuple[Precision, str] | None:
     return "int8", f"Using int8 unchecked: the quality check needs about {needed} of free memory."
 
 
-def can_check(source: Source) -> bool:
+def can_check(source: ModelSource) -> bool:
     return sizes.memory_needed_for_check(source.parameters) <= sizes.available_memory()
 
 
-def build_bytes(source: Source, precision: Precision) -> int:
+def build_bytes(source: ModelSource, precision: Precision) -> int:
     if source.layout != "safetensors":
         # A download becomes the build; only a package, or a copy in the user's cache, may be written again.
         return 0 if source.in_place or not source.on_disk else source.parameters
@@ -76,7 +76,7 @@ def build_bytes(source: Source, precision: Precision) -> int:
     return int(1.3 * (source.parameters if precision == "int8" else weights)) + 2 * others
 
 
-def make_plan(shelf: Shelf, source: Source, precision: Precision | None, installed: bool) -> Plan:
+def make_plan(entry: LibraryEntry, source: ModelSource, precision: Precision | None, installed: bool) -> Plan:
     """Refuses an unsupported architecture."""
     kind, family = source.kind, None
     builds: list[Precision] = ["int8"]
@@ -85,7 +85,7 @@ def make_plan(shelf: Shelf, source: Source, precision: Precision | None, install
         kind, family = architecture.kind, architecture.family
         foreseen = (precision, "") if precision else foreseen_precision(source)
         builds = [foreseen[0]] if foreseen else ["int8", "source"]
-    download = 0 if installed else hub.bytes_to_fetch(source, shelf.download)
+    download = 0 if installed else hub.bytes_to_fetch(source, entry.download)
     disk = 0 if installed else download + sum(build_bytes(source, build) for build in builds)
     peak: Precision = "source" if not installed and _converts_in_float32(source) else builds[0]
     return Plan(
@@ -97,17 +97,17 @@ def make_plan(shelf: Shelf, source: Source, precision: Precision | None, install
         download,
         disk,
         sizes.memory_needed(source.parameters, peak),
-        disk <= sizes.free_disk(shelf.folder),
+        disk <= sizes.free_disk(entry.folder),
         sizes.fits(source.parameters, peak),
         installed,
     )
 
 
-def _converts_in_float32(source: Source) -> bool:
+def _converts_in_float32(source: ModelSource) -> bool:
     return source.layout == "safetensors" and describe(source.config).converts_in_float32
 
 
-def require_memory(source: Source) -> None:
+def require_memory(source: ModelSource) -> None:
     """Refuses only the hopeless: even on its way to a GPU, a model passes through main memory at int8."""
     is_wide = _converts_in_float32(source)
     if source.parameters * (4 if is_wide else 1) > (memory := sizes.total_memory()):

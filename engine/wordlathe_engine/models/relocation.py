@@ -11,7 +11,7 @@ from pathlib import Path
 from wordlathe_engine import paths
 from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
 from wordlathe_engine.models.library import Library
-from wordlathe_engine.models.shelf import Shelf
+from wordlathe_engine.models.library_entry import LibraryEntry
 from wordlathe_engine.models.sizes import folder_bytes
 from wordlathe_engine.progress import Cancel, Progress, Work
 
@@ -26,18 +26,18 @@ def relocate(library: Library, destination: Path, move: bool, cancel: Cancel) ->
     old, new = library.folder.resolve(), destination.resolve()
     if move and old in new.parents:
         raise UsageError(f"{destination} is inside the present models folder.", "Choose one outside it.")
-    shelves = [each for each in Shelf.all_in(old) if move and not (new / each.folder.name).exists()]
+    entries = [each for each in LibraryEntry.all_in(old) if move and not (new / each.folder.name).exists()]
     try:
         new.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=new).close()
         with contextlib.ExitStack() as locks:
-            for shelf in shelves:
-                locks.enter_context(shelf.lock_now(shelf.folder.name))
-            yield from _copy_all(shelves, new, cancel)
+            for entry in entries:
+                locks.enter_context(entry.lock_now(entry.folder.name))
+            yield from _copy_all(entries, new, cancel)
             paths.set_models_folder(destination)
             library.folder = destination
-            for shelf in shelves:
-                shelf.folder.unlink() if shelf.folder.is_symlink() else shelf.discard(shelf.folder)
+            for entry in entries:
+                entry.folder.unlink() if entry.folder.is_symlink() else entry.discard(entry.folder)
     except OSError as error:
         raise WordlatheError(
             f"Cannot use {error.filename or destination}: {error.strerror}.",
@@ -45,18 +45,18 @@ def relocate(library: Library, destination: Path, move: bool, cancel: Cancel) ->
         ) from error
 
 
-def _copy_all(shelves: list[Shelf], destination: Path, cancel: Cancel) -> Work[None]:
-    done, total = 0, sum(folder_bytes(shelf.folder) for shelf in shelves)
+def _copy_all(entries: list[LibraryEntry], destination: Path, cancel: Cancel) -> Work[None]:
+    done, total = 0, sum(folder_bytes(entry.folder) for entry in entries)
     scratch = destination / f"trash-{secrets.token_hex(4)}"  # The library sweeps such a folder after a kill.
     try:
-        for shelf in shelves:
-            for count in _copy(shelf.folder, scratch / shelf.folder.name):
+        for entry in entries:
+            for count in _copy(entry.folder, scratch / entry.folder.name):
                 if cancel.is_set():
                     raise Cancelled
                 done += count
                 yield Progress("Moving", min(done, total), total, "bytes")
-        for shelf in shelves:
-            (scratch / shelf.folder.name).rename(destination / shelf.folder.name)
+        for entry in entries:
+            (scratch / entry.folder.name).rename(destination / entry.folder.name)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 

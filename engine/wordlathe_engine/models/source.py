@@ -61,7 +61,7 @@ class SourceFile:
 
 
 @dataclass(frozen=True)
-class Source:
+class ModelSource:
     name: str
     layout: Layout
     files: Annotated[tuple[SourceFile, ...], Meta(min_length=1)]
@@ -179,17 +179,17 @@ def _without_weights(name: str, present: Collection[str]) -> WordlatheError:
     )
 
 
-def folder_source(name: str, folder: Path) -> Source:
-    from wordlathe_engine.models.ready_made import inspect_folder
+def folder_source(name: str, folder: Path) -> ModelSource:
+    from wordlathe_engine.models.preconverted import inspect_folder
 
     present = {path.name for path in folder.iterdir() if path.is_file()}
     layout, names = needed_files(name, present, lambda file: read_optional_object(folder / file))
     files = tuple(local_file(folder / file) for file in names)
     if layout == "ctranslate2":
         kind = inspect_folder(folder).kind
-        return Source(name, layout, files, (folder / "model.bin").stat().st_size, kind=kind)
+        return ModelSource(name, layout, files, (folder / "model.bin").stat().st_size, kind=kind)
     parameters = sum(_count_parameters(folder / file) for file in names if file.endswith(".safetensors"))
-    return Source(name, layout, files, parameters, read_optional_object(folder / "config.json"))
+    return ModelSource(name, layout, files, parameters, read_optional_object(folder / "config.json"))
 
 
 def local_file(path: Path) -> SourceFile:

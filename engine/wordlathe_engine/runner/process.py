@@ -9,7 +9,7 @@ from wordlathe_engine.backends.choice import BACKENDS
 from wordlathe_engine.backends.interface import Done, NativeModel
 from wordlathe_engine.child.link import Link, Returned
 from wordlathe_engine.errors import Cancelled, WordlatheError
-from wordlathe_engine.runner.protocol import Envelope, Errand, Stop, StopStringChecked
+from wordlathe_engine.runner.protocol import Envelope, RemoteCall, Stop, StopStringChecked
 
 
 def serve_model(link: Link) -> None:
@@ -30,16 +30,16 @@ class _Server:
         self.link, self._model = link, model
         self.channels: dict[int, _Channel] = {}
         self._waiting: deque[tuple[Any, _Channel]] = deque()
-        self._errands: deque[tuple[Generator[None, None, Any], _Channel]] = deque()
+        self._remote_calls: deque[tuple[Generator[None, None, Any], _Channel]] = deque()
 
     def run(self) -> None:
         is_busy = False
         while True:
-            self.listen(wait=not (is_busy or self._waiting or self._errands))
+            self.listen(wait=not (is_busy or self._waiting or self._remote_calls))
             while self._waiting:
                 self._attend(*self._waiting.popleft())
-            if self._errands:
-                self._attend(*self._errands.popleft())
+            if self._remote_calls:
+                self._attend(*self._remote_calls.popleft())
             is_busy = self._model.advance()
 
     def listen(self, wait: bool) -> None:
@@ -53,7 +53,7 @@ class _Server:
 
     def _attend(self, work: Any, channel: "_Channel") -> None:
         try:
-            if isinstance(work, Errand):
+            if isinstance(work, RemoteCall):
                 work = work.function(self._model, *work.arguments)
                 if not isinstance(work, Generator):
                     channel.send(Returned(work))
@@ -64,7 +64,7 @@ class _Server:
                 raise Cancelled
             else:
                 next(work)
-                self._errands.append((work, channel))
+                self._remote_calls.append((work, channel))
         except StopIteration as end:
             channel.send(Returned(end.value))
         except WordlatheError as error:

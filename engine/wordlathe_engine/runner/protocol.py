@@ -13,7 +13,7 @@ class Envelope(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Errand:
+class RemoteCall:
     """Any use of the model besides generating: `function(native_model, *arguments)`.
 
     The function lives at the top level of a module, and its result comes back as `Returned`. If it is a

@@ -13,7 +13,7 @@ from wordlathe_engine.child import Child, ChildDied
 from wordlathe_engine.child.link import Returned
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.runner.launch import launch
-from wordlathe_engine.runner.protocol import Envelope, Errand, Stop, StopStringChecked
+from wordlathe_engine.runner.protocol import Envelope, RemoteCall, Stop, StopStringChecked
 
 _GRACE_S = 0.05
 _POLL_S = 0.01
@@ -111,7 +111,7 @@ class Runner:
                 self.start()  # Work that nobody waits for may have failed. That is not this request's loss.
             yield None
 
-    def send(self, work: Call | Errand) -> Exchange:
+    def send(self, work: Call | RemoteCall) -> Exchange:
         """Exhaust `ready` first."""
         with self._lock:
             self.start()
@@ -138,9 +138,9 @@ class Runner:
             if exchange.number in self._open:
                 self._abandon(exchange)
 
-    def ask(self, errand: Errand) -> Generator[None, None, Any]:
+    def ask(self, remote_call: RemoteCall) -> Generator[None, None, Any]:
         yield from self.ready()
-        replies = self.replies(self.send(errand))
+        replies = self.replies(self.send(remote_call))
         try:
             while (message := next(replies)) is None:
                 yield None
@@ -165,11 +165,11 @@ class Runner:
         exchanges = list(self._open.values())
         return [each for each in exchanges if isinstance(each.work, Load) or not self.backend.is_concurrent]
 
-    def _post(self, work: Load | Call | Errand) -> Exchange:
+    def _post(self, work: Load | Call | RemoteCall) -> Exchange:
         assert self._child
         exchange = Exchange(self._child, next(self._numbers), work)
         self._open[exchange.number] = exchange
-        if not isinstance(work, Load | Errand):
+        if not isinstance(work, Load | RemoteCall):
             self.backend.note(work)
         self._child.send(Envelope(exchange.number, work))
         return exchange
@@ -211,8 +211,8 @@ class Runner:
         last = next(reversed(self._awaited()), None)
         if last is None or isinstance(last.work, Load) or last.ended.wait(patience_s):
             return False
-        # An errand on a large model may have minutes to go.
-        return isinstance(last.work, Errand) or self.backend.is_in_the_way(
+        # A remote call on a large model may have minutes to go.
+        return isinstance(last.work, RemoteCall) or self.backend.is_in_the_way(
             last.work, last.has_written, prompt
         )
 

@@ -10,12 +10,12 @@ from collections.abc import Callable, Sequence
 from statistics import fmean, median
 from typing import Literal, TypeAlias
 
-from wordlathe_engine.backends.scoring import Row, score_rows
+from wordlathe_engine.backends.likelihood import ScoringRow, score_rows
 from wordlathe_engine.models.model import Model
 from wordlathe_engine.options import LOAD_OPTIONS
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.runner.pool import Pool
-from wordlathe_engine.runner.protocol import Errand
+from wordlathe_engine.runner.protocol import RemoteCall
 from wordlathe_engine.runner.tuning import Tuning
 from wordlathe_engine.sampling.request import TokenRequest
 from wordlathe_engine.speed.timing import OutOfTime, time_request, wait_for
@@ -39,7 +39,9 @@ GIVE_UP_AT = 2.5
 MOST_DRIFT = 0.05
 
 
-def duel(champion: Callable[[], float], challenger: Callable[[float], float]) -> tuple[Outcome, float | None]:
+def time_in_turns(
+    champion: Callable[[], float], challenger: Callable[[float], float]
+) -> tuple[Outcome, float | None]:
     """The outcome and the speed-up. Each gives a round's seconds; the challenger is told when to give up."""
     ratios: list[float] = []
     held = 0.0
@@ -62,7 +64,7 @@ def agrees(reference: Sequence[float], log_probs: Sequence[float]) -> bool:
     return fmean((a - b) ** 2 / 2 for a, b in zip(reference, log_probs, strict=True)) <= MOST_DRIFT
 
 
-class Contestant:
+class TimedRunners:
     """Fresh runners with one set of settings, since CTranslate2 reads its variables once in a process."""
 
     def __init__(self, model: Model, compute_type: str, tuning: Tuning, cancel: Cancel) -> None:
@@ -103,9 +105,9 @@ class Contestant:
     def log_probs(self, prompt: list[int], result: list[int]) -> list[float]:
         """A decoder has no `result`."""
         assert self._pool
-        scored = ([Row(result, 0)], prompt) if result else ([Row(prompt, 1)], None)
+        scored = ([ScoringRow(result, 0)], prompt) if result else ([ScoringRow(prompt, 1)], None)
         answer: list[tuple[list[float], object]] = wait_for(
-            self._pool.main.ask(Errand(score_rows, scored)), self._cancel
+            self._pool.main.ask(RemoteCall(score_rows, scored)), self._cancel
         )
         return answer[0][0]
 

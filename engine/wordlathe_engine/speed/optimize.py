@@ -17,7 +17,7 @@ from wordlathe_engine.progress import Cancel, Progress, Work
 from wordlathe_engine.runner import tuning
 from wordlathe_engine.runner.pool import LARGEST_CREW, room_for_replicas
 from wordlathe_engine.runner.tuning import VARIABLES, Tuning
-from wordlathe_engine.speed.contest import GIVE_UP_AT, Contestant, Outcome, agrees, duel
+from wordlathe_engine.speed.contest import GIVE_UP_AT, Outcome, TimedRunners, agrees, time_in_turns
 from wordlathe_engine.speed.disturbance import Disturbance
 from wordlathe_engine.speed.timing import Workload
 from wordlathe_engine.text.profile import read_profile
@@ -76,7 +76,7 @@ class Optimized:
 
 
 class _Unfinished(Exception):
-    """A duel was settled by something other than speed."""
+    """A trial was settled by something other than speed."""
 
     def __init__(self, outcome: Outcome) -> None:
         self.outcome = outcome
@@ -144,7 +144,7 @@ class _Search:
         self._start_limit_s = 0.0
         self._reference: list[float] = []
         self.best = Tuning(library="step" * (cpu_backend(model, self.compute_type) == "step"))
-        self.champion = self._contestant(self.best)
+        self.champion = self._start_runners(self.best)
 
     def run(self) -> Work[list[Trial]]:
         yield Progress("Timing the defaults")
@@ -163,8 +163,8 @@ class _Search:
         for done, (setting, value) in enumerate(choices):
             yield Progress(f"Trying {_describe(setting, value)}", done, len(choices))
             if setting == "replicas" and not self.champion.tuning.replicas:
-                self._crown(self._contestant(replace(self.best, replicas=self._usual_crew)))
-            challenger = self._contestant(_changed(self.best, setting, value))
+                self._crown(self._start_runners(replace(self.best, replicas=self._usual_crew)))
+            challenger = self._start_runners(_changed(self.best, setting, value))
             try:
                 trials.append(trial := Trial(setting, value, *self._challenge(challenger)))
                 if trial.outcome == "faster":
@@ -185,7 +185,7 @@ class _Search:
         written = min(max(written, _FEWEST_WRITTEN), _MOST_WRITTEN)
         self._round = self._workload.request(_READ_PER_WRITTEN * written, written)
 
-    def _challenge(self, challenger: Contestant) -> tuple[Outcome, float | None]:
+    def _challenge(self, challenger: TimedRunners) -> tuple[Outcome, float | None]:
         def defend() -> float:
             self._make_way(challenger, self.champion)
             self.champion.start(self._warm_up)
@@ -210,23 +210,23 @@ class _Search:
         log_probs: list[float] = []
         disturbance = Disturbance()
         try:
-            result = duel(defend, attack)
+            result = time_in_turns(defend, attack)
         except _Unfinished as end:
             return end.outcome, None
         return ("disturbed", None) if disturbance.is_serious() else result
 
-    def _make_way(self, resting: Contestant, working: Contestant) -> None:
+    def _make_way(self, resting: TimedRunners, working: TimedRunners) -> None:
         if time.perf_counter() > self._ends:
             raise _Unfinished("out of time")
         if sum(each.tuning.replicas or 1 for each in (resting, working)) > self._room:
             resting.close()
 
-    def _crown(self, contestant: Contestant) -> None:
+    def _crown(self, runners: TimedRunners) -> None:
         self.champion.close()
-        self.champion = contestant
+        self.champion = runners
 
-    def _contestant(self, settings: Tuning) -> Contestant:
-        return Contestant(self._model, self.compute_type, settings, self._cancel)
+    def _start_runners(self, settings: Tuning) -> TimedRunners:
+        return TimedRunners(self._model, self.compute_type, settings, self._cancel)
 
 
 def _describe(setting: str, value: int | str) -> str:

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from wordlathe_engine.backends.scoring import Row, score_rows
+from wordlathe_engine.backends.likelihood import ScoringRow, score_rows
 from wordlathe_engine.errors import Cancelled
 from wordlathe_engine.options import Values
 from wordlathe_engine.options.formats import biases
 from wordlathe_engine.options.rules import is_greedy
 from wordlathe_engine.progress import Cancel
-from wordlathe_engine.runner.errands import run_errands
 from wordlathe_engine.runner.pool import Pool
-from wordlathe_engine.runner.protocol import Errand
+from wordlathe_engine.runner.protocol import RemoteCall
+from wordlathe_engine.runner.remote_calls import run_remote_calls
 from wordlathe_engine.sampling.formats import choice_spellings
 from wordlathe_engine.sampling.request import Candidates
 from wordlathe_engine.tasks.events import Finished
@@ -175,8 +175,10 @@ def choice_chances(
     for ids in spellings:
         if any(other[: len(ids)] == ids and len(other) > len(ids) for other in spellings):
             ids += (prompt.end_ids or loaded.text.end_ids)[:1]
-    errand = Errand(score_rows, ([Row(prompt.ids + ids, len(prompt.ids)) for ids in spellings], None))
-    ((_, scored),) = run_errands(pool, [errand], cancel)
+    remote_call = RemoteCall(
+        score_rows, ([ScoringRow(prompt.ids + ids, len(prompt.ids)) for ids in spellings], None)
+    )
+    ((_, scored),) = run_remote_calls(pool, [remote_call], cancel)
     totals = [sum(log_probs) for log_probs, _ in scored]
     weights = [
         sum(math.exp(total - max(totals)) for total in totals[at :: len(choices)])

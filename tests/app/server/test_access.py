@@ -161,7 +161,7 @@ def test_stopping_ends_a_stream_with_an_error_and_leaves_no_thread(smol):
 
 def test_the_command_serves_own_folders_by_name_and_writes_nothing_down(home, tmp_path, monkeypatch):
     monkeypatch.delenv(access.KEY_VARIABLE, raising=False)
-    first, second = (tiny_models.ready_made(tmp_path / name) for name in ("first", "second"))
+    first, second = (tiny_models.preconverted(tmp_path / name) for name in ("first", "second"))
     finish(Engine().library.prepare(str(second)))
     command = [sys.executable, "-m", "wordlathe_app", "serve", "-m", first, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:

@@ -60,7 +60,7 @@ def drop(app, *paths):
 
 
 def load_a_folder(app, folder):
-    app.load(str(tiny_models.ready_made(folder)), {})
+    app.load(str(tiny_models.preconverted(folder)), {})
 
 
 def test_a_model_from_its_check_to_its_removal(app, hub, publish):
@@ -179,7 +179,7 @@ def test_search_fails_politely_and_never_sends_a_token(app, hub, publish):
 
 def test_dropped_folders_and_packages_are_checked_and_left_unharmed(app, tmp_path):
     load_a_folder(app, tmp_path / "local")
-    folder = tiny_models.ready_made(tmp_path / "模型 é")
+    folder = tiny_models.preconverted(tmp_path / "模型 é")
     drop(
         app,
         folder,
@@ -232,7 +232,7 @@ def test_optimizing_unloads_the_model_and_brings_it_back(app, tmp_path, monkeypa
 
 
 def test_diagnostics(hub, open_window, tmp_path):
-    finish(Library().prepare(str(tiny_models.ready_made(tmp_path / "local"))))
+    finish(Library().prepare(str(tiny_models.preconverted(tmp_path / "local"))))
     app = open_window()
     show_diagnostics(app.window, app.workbench).reject()
     window = show_diagnostics(app.window, app.workbench)

@@ -98,7 +98,7 @@ def test_from_the_snippet_to_the_lens(app):
 def test_a_new_key_holds_at_once_and_the_window_follows_a_requests_model(open_window, tmp_path):
     app = open_window()
     name = finish(
-        app.workbench.models.engine.library.prepare(str(tiny_models.ready_made(tmp_path / "tiny")))
+        app.workbench.models.engine.library.prepare(str(tiny_models.preconverted(tmp_path / "tiny")))
     ).name
     page = open_page(app)
     start(app)

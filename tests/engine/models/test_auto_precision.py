@@ -9,8 +9,8 @@ from engine.models import tiny_models
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models import plan, sizes
 from wordlathe_engine.models.convert import describe
+from wordlathe_engine.models.library_entry import LibraryEntry
 from wordlathe_engine.models.manifest import Verdict
-from wordlathe_engine.models.shelf import Shelf
 from wordlathe_engine.progress import finish
 
 
@@ -52,9 +52,9 @@ def test_int8_is_judged_again_for_the_back_end_that_will_run_it(library, folder)
         return "Checking quality" in stages, finish(library.prepare(str(folder), backend=backend)).precision
 
     finish(library.prepare(str(folder), "source"))
-    (shelf,) = Shelf.all_in(library.folder)
+    (entry,) = LibraryEntry.all_in(library.folder)
     failed = Verdict(False, "int8 changes this model too much.", {})  # As 0.2.0 stored it.
-    shelf.write(replace(shelf.read(), auto="source", quality=failed))
+    entry.write(replace(entry.read(), auto="source", quality=failed))
     assert stages_and_precision("ctranslate2") == (False, "source")
     assert stages_and_precision("step") == (True, "int8")
     assert stages_and_precision("ctranslate2") == (False, "source")
@@ -92,7 +92,7 @@ def test_without_memory_the_check_waits_until_it_is_asked_for(library, folder, m
 
 
 def test_only_an_installed_model_with_source_weights_can_be_checked(library, tmp_path):
-    name = str(tiny_models.ready_made(tmp_path / "ready"))
+    name = str(tiny_models.preconverted(tmp_path / "ready"))
     with pytest.raises(WordlatheError, match="not installed"):
         finish(library.check_quality(name))
     finish(library.prepare(name))

@@ -374,7 +374,7 @@ def test_the_cache_gives_what_is_unchanged_and_undamaged(hub, library, published
 
 
 def test_a_repository_in_ctranslate2_format_is_stored_once(hub, library, tmp_path):
-    folder = tiny_models.ready_made(tmp_path / "ready")
+    folder = tiny_models.preconverted(tmp_path / "ready")
     hub.publish(NAME, folder)
     model = pull(library)
     assert (model.precision, model.context_length) == ("int8", tiny_models.POSITIONS)

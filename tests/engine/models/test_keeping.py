@@ -16,13 +16,13 @@ NAME, WEIGHTS = "acme/tiny", "model.safetensors"
 
 
 @pytest.fixture
-def shelf(hub, library, tmp_path):
+def entry(hub, library, tmp_path):
     hub.publish(NAME, tiny_models.checkpoint(tmp_path / "published"))
     return finish(library.prepare(NAME, "int8")).folder.parent
 
 
-def weights_in(shelf):
-    return max((shelf / "download").iterdir(), key=lambda path: path.stat().st_size)
+def weights_in(entry):
+    return max((entry / "download").iterdir(), key=lambda path: path.stat().st_size)
 
 
 def damage(path):
@@ -30,27 +30,27 @@ def damage(path):
 
 
 @pytest.mark.parametrize("old_place", [None, "here", "C:\\Users\\é\\wordlathe\\models"])
-def test_a_copied_library_uses_its_own_downloads(hub, library, shelf, tmp_path, old_place):
-    text = (shelf / "manifest.json").read_text()
+def test_a_copied_library_uses_its_own_downloads(hub, library, entry, tmp_path, old_place):
+    text = (entry / "manifest.json").read_text()
     assert tmp_path.name not in text
     if old_place:  # As 0.2.0 wrote it.
-        start = f"{shelf}/download/" if old_place == "here" else f"{old_place}\\{shelf.name}\\download\\"
+        start = f"{entry}/download/" if old_place == "here" else f"{old_place}\\{entry.name}\\download\\"
         text = text.replace('"download/', json.dumps(start)[:-1])
-        (shelf / "manifest.json").write_text(text)
+        (entry / "manifest.json").write_text(text)
     copy = Library(shutil.copytree(library.folder, tmp_path / "copy"))
-    damage(weights_in(shelf))
+    damage(weights_in(entry))
     hub.requests.clear()
 
     assert copy.installed()[0].has_originals
-    assert (copy.folder / shelf.name / "manifest.json").read_text() == text
+    assert (copy.folder / entry.name / "manifest.json").read_text() == text
     assert finish(copy.prepare(NAME, "source")).folder.is_relative_to(copy.folder)
     assert hub.requests == []
-    assert tmp_path.name not in (copy.folder / shelf.name / "manifest.json").read_text()
+    assert tmp_path.name not in (copy.folder / entry.name / "manifest.json").read_text()
     assert copy.free_original(NAME) and not copy.installed()[0].has_originals
 
 
-def test_a_kept_download_is_verified_before_it_is_converted(hub, library, shelf, tmp_path):
-    damage(weights_in(shelf))
+def test_a_kept_download_is_verified_before_it_is_converted(hub, library, entry, tmp_path):
+    damage(weights_in(entry))
     with pytest.raises(WordlatheError, match=r"copy of model\.safetensors is damaged"):
         finish(library.prepare(NAME, "source", fetch=False))
     model = finish(library.prepare(NAME, "source"))
@@ -59,11 +59,11 @@ def test_a_kept_download_is_verified_before_it_is_converted(hub, library, shelf,
     assert len(hub.downloads(WEIGHTS)) == 2
 
 
-def test_only_what_was_freed_is_reported(library, shelf, tmp_path):
-    (tmp_path / "backup").hardlink_to(weights_in(shelf))
-    others = sizes.folder_bytes(shelf / "download") - weights_in(shelf).stat().st_size
-    moved = shelf.rename(tmp_path / "other disk")
-    shelf.symlink_to(moved, target_is_directory=True)
+def test_only_what_was_freed_is_reported(library, entry, tmp_path):
+    (tmp_path / "backup").hardlink_to(weights_in(entry))
+    others = sizes.folder_bytes(entry / "download") - weights_in(entry).stat().st_size
+    moved = entry.rename(tmp_path / "other disk")
+    entry.symlink_to(moved, target_is_directory=True)
     assert library.installed()[0].original_bytes == library.free_original(NAME) == others
 
     held = sizes.folder_bytes(moved)
@@ -73,8 +73,8 @@ def test_only_what_was_freed_is_reported(library, shelf, tmp_path):
     assert [path.name for path in library.folder.iterdir()] == ["locks"]
 
 
-def test_a_manifest_out_of_range_counts_as_damaged(library, shelf):
-    path = shelf / "manifest.json"
+def test_a_manifest_out_of_range_counts_as_damaged(library, entry):
+    path = entry / "manifest.json"
     sound = path.read_text()
     for where, key, value in [
         ("build", "context_length", -1),

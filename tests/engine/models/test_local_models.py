@@ -93,7 +93,7 @@ def test_a_damaged_build_or_manifest_is_not_ready_and_is_made_again(library, fol
 
 
 def test_a_folder_that_was_moved_is_missing_until_it_is_back(library, tmp_path):
-    prepare(library, own := tiny_models.ready_made(tmp_path / "own"))
+    prepare(library, own := tiny_models.preconverted(tmp_path / "own"))
     moved = own.rename(tmp_path / "elsewhere")
     assert [model.is_missing for model in library.unfinished()] == [True]
     moved.rename(own)
@@ -105,7 +105,7 @@ def test_a_newer_releases_model_is_left_alone(library, folder, tmp_path):
     (model.folder.parent / "manifest.json").write_text('{"format": 2}')
     with pytest.raises(WordlatheError, match="newer Wordlathe"):
         prepare(library, folder)
-    prepare(library, tiny_models.ready_made(tmp_path / "other"))
+    prepare(library, tiny_models.preconverted(tmp_path / "other"))
     assert (model.folder / "model.bin").exists()
     library.remove(library.unfinished()[0].name)
     assert not model.folder.exists()
@@ -136,7 +136,7 @@ def test_what_a_kill_left_is_swept_but_strangers_are_not(library, folder, tmp_pa
     stale = [model.folder.with_name("build-00000000"), library.folder / "trash-00000000"]
     for path in (*stale, library.folder / "my notes"):
         path.mkdir()
-    prepare(library, tiny_models.ready_made(tmp_path / "other"))
+    prepare(library, tiny_models.preconverted(tmp_path / "other"))
     assert not any(path.exists() for path in stale)
     assert (library.folder / "my notes").exists()
 
@@ -179,7 +179,7 @@ def test_a_shard_must_lie_beside_its_index(library, tmp_path, shard, expected):
 
 
 def test_a_ctranslate2_folder_is_used_in_place(library, tmp_path):
-    folder = tiny_models.ready_made(tmp_path / "模型 é")
+    folder = tiny_models.preconverted(tmp_path / "模型 é")
     model = prepare(library, folder, None)
     assert (model.folder, model.kind, model.precision, model.note) == (folder, "decoder", "int8", "")
     assert (model.context_length, model.cache_bytes_per_token) == (
@@ -192,7 +192,7 @@ def test_a_ctranslate2_folder_is_used_in_place(library, tmp_path):
 
 
 def test_a_float_ctranslate2_folder_is_never_reduced_in_silence(library, tmp_path):
-    folder = tiny_models.ready_made(tmp_path / "float", "source")
+    folder = tiny_models.preconverted(tmp_path / "float", "source")
     assert prepare(library, folder, None).precision == "source"
     assert "no quality check" in prepare(library, folder, "int8").note
 
@@ -207,7 +207,7 @@ def test_a_float_ctranslate2_folder_is_never_reduced_in_silence(library, tmp_pat
     ],
 )
 def test_bad_ctranslate2_folders_are_explained(library, tmp_path, change, expected):
-    weights = tiny_models.ready_made(tmp_path / "ready") / "model.bin"
+    weights = tiny_models.preconverted(tmp_path / "ready") / "model.bin"
     weights.write_bytes(change(weights.read_bytes()))
     with pytest.raises(WordlatheError, match=expected):
         prepare(library, weights)

@@ -51,7 +51,7 @@ def checkpoint(folder, seed=0, shards=1, **config):
     return folder
 
 
-def ready_made(folder, precision="int8"):
+def preconverted(folder, precision="int8"):
     source = checkpoint(folder.with_name(f"{folder.name} source"))
     folder.mkdir()
     convert(source, folder, precision, report=lambda _: None)

@@ -11,7 +11,7 @@ from wordlathe_engine.history.database import DamagedHistory
 from wordlathe_engine.history.records import Contents, Document
 from wordlathe_engine.history.rescue import Rescued, rescue
 from wordlathe_engine.models.model import short_name
-from wordlathe_engine.progress import Progress
+from wordlathe_engine.progress import LOADING, Progress
 
 
 class Notices(QWidget):
@@ -58,7 +58,7 @@ class Notices(QWidget):
         models = self._workbench.models
         if models.wanted:
             self._ticker.start()
-            self._show_progress(Progress("Loading"))
+            self._show_progress(LOADING)
             return
         self._ticker.stop()
         self.model.hide()

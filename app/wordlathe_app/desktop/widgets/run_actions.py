@@ -24,8 +24,8 @@ def fill_run_menu(
     menu: QMenu, page: Page, text: str, run_id: str | None, prompt: str | Sequence[Message] = ""
 ) -> None:
     """`prompt` is what `text` answers, or the chat as far as `text`. Compare takes that."""
-    from wordlathe_engine.takeaway.command import as_command
-    from wordlathe_engine.takeaway.script import as_python
+    from wordlathe_engine.reproduction.command import as_command
+    from wordlathe_engine.reproduction.script import as_python
 
     workbench, library = page.workbench, page.workbench.models.engine.library
 

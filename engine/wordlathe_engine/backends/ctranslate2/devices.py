@@ -17,7 +17,7 @@ from wordlathe_engine.backends.ctranslate2.memory import footprint
 from wordlathe_engine.backends.interface import Load, Loaded, native_path
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models.model import Model
-from wordlathe_engine.models.ready_made import count_parameters
+from wordlathe_engine.models.preconverted import count_parameters
 from wordlathe_engine.models.sizes import format_bytes
 from wordlathe_engine.models.variables import read_variables
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from wordlathe_app.desktop.widgets.basics import tooltip
 from wordlathe_engine.comparison.metrics import show_metric
 from wordlathe_engine.comparison.sweep import Cell
-from wordlathe_engine.comparison.table import Result, Table
+from wordlathe_engine.comparison.table import Result, ResultTable
 
 Index = QModelIndex | QPersistentModelIndex
 RowFilter: TypeAlias = Callable[[Cell, list[Result]], bool]
@@ -42,7 +42,7 @@ def figures(result: Result) -> list[str]:
     return ["1 token" if each == "1 tokens" else each for each in found]
 
 
-def caption(table: Table, cell: Cell) -> str:
+def caption(table: ResultTable, cell: Cell) -> str:
     if (result := table.results.get(cell)) is None:
         return ""
     same = f"Equivalent to {table.label(result.same_as)}" if result.same_as else ""
@@ -52,7 +52,7 @@ def caption(table: Table, cell: Cell) -> str:
 class CellModel(QAbstractTableModel):
     """One case: a row for each setting and a column for each sample. Several: a column for each setting."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: ResultTable) -> None:
         super().__init__()
         self.table = table
         self.streaming: dict[Cell, str] = {}

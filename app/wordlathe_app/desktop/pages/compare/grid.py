@@ -15,7 +15,7 @@ from wordlathe_app.desktop.pages.compare.drawing import count_lines, draw_text, 
 from wordlathe_app.desktop.theme import colour, icon, theme
 from wordlathe_app.desktop.widgets.basics import XS, S
 from wordlathe_engine.comparison.sweep import Cell
-from wordlathe_engine.comparison.table import Result, Table
+from wordlathe_engine.comparison.table import Result, ResultTable
 
 _NARROWEST, _NARROWEST_FOR_LABELS, _SETTING_WIDTH, _MOST_HEADING_LINES, _MEASURED_HEADINGS = (
     220,
@@ -51,7 +51,7 @@ class Grid(QTableView):
     def selected(self) -> Cell | None:
         return self.cells.cell(self.currentIndex()) if self.cells and self.currentIndex().isValid() else None
 
-    def show_table(self, table: Table) -> None:
+    def show_table(self, table: ResultTable) -> None:
         cells = CellModel(table)
         cells.arrange(None)
         self.cells, self._keeps, self.text_lines = cells, None, 2 if table.sweep.labels else 3

@@ -35,7 +35,7 @@ from wordlathe_engine.comparison.leaderboard import (
     standings,
 )
 from wordlathe_engine.comparison.metrics import show_metric
-from wordlathe_engine.comparison.table import Table
+from wordlathe_engine.comparison.table import ResultTable
 from wordlathe_engine.options.presets import MAX_NAME_LENGTH
 from wordlathe_engine.progress import Progress
 
@@ -46,7 +46,7 @@ _TOKENS_FOR_A_RATE = 5
 class _View:
     """Worked out off the main thread."""
 
-    table: Table
+    table: ResultTable
     ranked: list[Standing]
     chosen: Standing | None
     finding: Finding | None
@@ -64,7 +64,7 @@ class Leaderboard(QWidget):
         super().__init__()
         self._job = JobSlot(workbench, self)
         self._job.failed.connect(workbench.bridge.failed)
-        self._table: Table | None = None
+        self._table: ResultTable | None = None
         self._view: _View | None = None
         self._setting: int | None = None
         self._is_due = False
@@ -97,7 +97,7 @@ class Leaderboard(QWidget):
     def shown_setting(self) -> int | None:
         return self._view.chosen.setting if self._view and self._view.chosen else None
 
-    def show_table(self, table: Table, source: str) -> None:
+    def show_table(self, table: ResultTable, source: str) -> None:
         """`source` is the name of the file of cases."""
         self._job.drop()
         self._table, self._setting = table, None
@@ -195,7 +195,7 @@ class Leaderboard(QWidget):
         self.winner_saved.emit(self._view.finding.as_preset(self.preset_name.text().strip() or "Tuned"))
 
 
-def _work_out(table: Table, setting: int | None) -> _View:
+def _work_out(table: ResultTable, setting: int | None) -> _View:
     ranked = search_standings(table) if table.search else standings(table)
     finding = finding_of(table)
     setting = finding.winner if finding and setting is None else setting

@@ -24,7 +24,7 @@ from wordlathe_engine.comparison.axes import Axis
 from wordlathe_engine.comparison.cases import CaseTable
 from wordlathe_engine.comparison.search_space import DEFAULT_BUDGET_S, as_search, suggestions
 from wordlathe_engine.comparison.sweep import Cell, Setting, Sweep
-from wordlathe_engine.comparison.table import Table
+from wordlathe_engine.comparison.table import ResultTable
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.history.records import Contents
 from wordlathe_engine.options.presets import Preset
@@ -70,7 +70,7 @@ class ComparePage(DocumentPage):
         self._plan_ahead()
 
     @property
-    def table(self) -> Table | None:
+    def table(self) -> ResultTable | None:
         return self.results.table
 
     @property
@@ -140,11 +140,11 @@ class ComparePage(DocumentPage):
         self.results.show_setup()
         self.form.open_file(Path(event.mimeData().urls()[0].toLocalFile()))
 
-    def _restore(self, table: Table | None, draft: Draft, cases: CaseTable | None) -> None:
+    def _restore(self, table: ResultTable | None, draft: Draft, cases: CaseTable | None) -> None:
         self.form.restore(draft, cases)
         self._show_table(table)
 
-    def _finish_reading(self, read: tuple[Table | None, Draft, CaseTable | None]) -> None:
+    def _finish_reading(self, read: tuple[ResultTable | None, Draft, CaseTable | None]) -> None:
         self._restore(*read)
         self.autosave.discard_changes()
         table, options = self.table, self.workbench.options
@@ -203,12 +203,12 @@ class ComparePage(DocumentPage):
             self.touch(CASES_AS_RUN)
             self.open()
             self._keeps_form = False
-        self._show_table(Table(sweep))
+        self._show_table(ResultTable(sweep))
         self.touch(cases_part(self.form.cases.table), *stored.case_parts(sweep))
         self.save()
         self._running.start_after(sweep, earlier, id) if earlier else self._running.start()
 
-    def _show_table(self, table: Table | None) -> None:
+    def _show_table(self, table: ResultTable | None) -> None:
         cases = self.form.cases.table
         self.results.show_table(table, cases.name if cases else "")
         self._show_state()
@@ -238,6 +238,6 @@ class ComparePage(DocumentPage):
         self.toolbar.show_state(running=self.is_running, on_setup=is_on_setup)
 
 
-def _decode(contents: Contents) -> tuple[Table | None, Draft, CaseTable | None]:
+def _decode(contents: Contents) -> tuple[ResultTable | None, Draft, CaseTable | None]:
     table = stored.table_from(contents)
     return table, *draft_from(contents, table.sweep if table else None)

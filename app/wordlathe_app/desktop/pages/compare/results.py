@@ -19,7 +19,7 @@ from wordlathe_app.desktop.widgets.run_actions import fill_run_menu
 from wordlathe_engine.comparison import export
 from wordlathe_engine.comparison.leaderboard import OTHER, answers
 from wordlathe_engine.comparison.sweep import Cell
-from wordlathe_engine.comparison.table import Table
+from wordlathe_engine.comparison.table import ResultTable
 from wordlathe_engine.files import write_output
 from wordlathe_engine.history.store import History
 
@@ -37,7 +37,7 @@ class Results(QWidget):
         super().__init__()
         self._page, self._setup = page, setup
         self._workbench = page.workbench
-        self.table: Table | None = None
+        self.table: ResultTable | None = None
         self.grid, self.leaderboard, self.trend = Grid(), Leaderboard(page.workbench), Trend()
         views = {"Setup": setup, "Results": self.grid, "Leaderboard": self.leaderboard, "Trend": self.trend}
         self.tabs = tabs("Views of the results", views)
@@ -82,7 +82,7 @@ class Results(QWidget):
     def show_setup(self) -> None:
         self.tabs.setCurrentWidget(self._setup)
 
-    def show_table(self, table: Table | None, source: str = "") -> None:
+    def show_table(self, table: ResultTable | None, source: str = "") -> None:
         """The view stays the same, if it has anything to show."""
         was, self.table = self.tabs.currentWidget(), None
         self.show_setup()
@@ -171,7 +171,7 @@ class Results(QWidget):
             return None if setting is None else Cell(setting, 0, 0)
         return self.grid.selected if self.table else None
 
-    def _selected(self) -> tuple[Table, Cell]:
+    def _selected(self) -> tuple[ResultTable, Cell]:
         cell = self._chosen()
         assert self.table and cell
         return self.table, cell

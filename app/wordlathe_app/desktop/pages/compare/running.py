@@ -13,7 +13,7 @@ from wordlathe_engine.comparison.reuse import reusable_runs
 from wordlathe_engine.comparison.running import CellEnded, CellText, Loading, run_sweep
 from wordlathe_engine.comparison.search import SearchEvent, run_search
 from wordlathe_engine.comparison.sweep import Cell, Sweep
-from wordlathe_engine.comparison.table import SearchState, Table
+from wordlathe_engine.comparison.table import ResultTable, SearchState
 from wordlathe_engine.errors import UsageError, WordlatheError
 from wordlathe_engine.history.store import History
 from wordlathe_engine.models.pace import Pace
@@ -38,7 +38,7 @@ class Running(QObject):
             self._page.show_error(UsageError("No model is loaded yet."))
         return bool(self._workbench.models.upcoming)
 
-    def start_after(self, sweep: Sweep, earlier: Table, earlier_id: str) -> None:
+    def start_after(self, sweep: Sweep, earlier: ResultTable, earlier_id: str) -> None:
         """Without running again what the sweep before it has."""
 
         def read(_: object) -> dict[Cell, Run]:
@@ -71,7 +71,7 @@ class Running(QObject):
         self.job.drop()
         self._results.leaderboard.began = None
 
-    def offer_to_carry_on(self, table: Table) -> None:
+    def offer_to_carry_on(self, table: ResultTable) -> None:
         done = f"{len(table.results):,}" + f" of {table.sweep.size:,}" * (not table.search)
         self._page.banner.show_notice(f"This was stopped after {done} cells.", "Carry on", self.start)
 

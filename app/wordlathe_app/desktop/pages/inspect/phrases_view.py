@@ -8,7 +8,7 @@ from PySide6.QtGui import QTextCharFormat
 
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit, Marks, tinted
 from wordlathe_app.desktop.pages.inspect.phrase_lists import PhraseLists
-from wordlathe_app.desktop.pages.inspect.table import Table
+from wordlathe_app.desktop.pages.inspect.table import LazyTable
 from wordlathe_app.desktop.pages.inspect.task import Task
 from wordlathe_app.desktop.pages.inspect.tokenizer_pane import TokenizerPane
 from wordlathe_app.desktop.pages.inspect.tree_panel import TreePanel
@@ -42,7 +42,7 @@ class PhrasesView(View):
         self._matcher = lru_cache(maxsize=1)(_build_matcher)
         self._matching, self._grouping = Task(page, "light"), Task(page, "model")
         self.lists = PhraseLists(page)
-        self.matches = Table("Matches", {"Phrase": 0, "At token": 80, "Tokens": 65, "Entry": 70})
+        self.matches = LazyTable("Matches", {"Phrase": 0, "At token": 80, "Tokens": 65, "Entry": 70})
         self.summary = label(role="small", wrap=True)
         self.ban = button(
             "Ban this list", self._ban, tip="Keep the model from writing these phrases, on every page"

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtGui import QTextCharFormat
 
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit, Marks, tinted
-from wordlathe_app.desktop.pages.inspect.table import Table
+from wordlathe_app.desktop.pages.inspect.table import LazyTable
 from wordlathe_app.desktop.pages.inspect.task import Task
 from wordlathe_app.desktop.pages.inspect.view import View, is_same_model
 from wordlathe_app.desktop.pages.page import DocumentPage
@@ -25,7 +25,7 @@ from wordlathe_app.desktop.widgets.basics import (
 from wordlathe_app.desktop.widgets.lens.bars import percent, token_name
 from wordlathe_app.desktop.widgets.lens.overlay import surprise_tint
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
-from wordlathe_engine.inspection.score import Score, Word
+from wordlathe_engine.inspection.scored_text import Score, Word
 from wordlathe_engine.inspection.scoring import Scoring, rank, score_text, shares
 from wordlathe_engine.progress import Cancel, Work
 from wordlathe_engine.text.spelling import readable
@@ -45,10 +45,12 @@ class ScoreView(View):
         self._context_title = label(role="small")
         self.context = TextEdit("Context or source")
         self.context.setFixedHeight(3 * self.context.fontMetrics().height())
-        self.surprises = Table("Most surprising words", {"Word": 115, "Bits": 50, "The model expected": 0})
+        self.surprises = LazyTable(
+            "Most surprising words", {"Word": 115, "Bits": 50, "The model expected": 0}
+        )
         self.candidates = TextEdit("Wordings to rank", "One wording or translation on each line")
         self.candidates.setMaximumHeight(6 * self.candidates.fontMetrics().height())
-        self.ranking = Table("Ranking", {"Wording": 0, "Share": 65, "Perplexity": 85})
+        self.ranking = LazyTable("Ranking", {"Wording": 0, "Share": 65, "Perplexity": 85})
         self.rank_button = button("Rank", self.rank)
         explanation = label(
             "Share is of the whole line's probability, which favours short lines.", "small", wrap=True

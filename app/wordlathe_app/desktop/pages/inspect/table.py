@@ -38,7 +38,7 @@ class _Rows(QAbstractTableModel):
         return cell if role == Qt.ItemDataRole.DisplayRole else tooltip(cell)
 
 
-class Table(QTableView):
+class LazyTable(QTableView):
     chosen = Signal(int)
     """The user moved to this row."""
 

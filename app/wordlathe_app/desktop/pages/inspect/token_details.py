@@ -5,7 +5,7 @@ import html
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QLineEdit, QSlider, QWidget
 
-from wordlathe_app.desktop.pages.inspect.table import Table
+from wordlathe_app.desktop.pages.inspect.table import LazyTable
 from wordlathe_app.desktop.pages.inspect.task import Task
 from wordlathe_app.desktop.pages.inspect.tokenizer_pane import TokenizerPane
 from wordlathe_app.desktop.pages.page import DocumentPage
@@ -40,14 +40,14 @@ class TokenDetails(QWidget):
         self._lexicon: Lexicon | None = None
         self._searching = Task(page, "light")
         self.subject = ElidedLabel(role="small")
-        self.pieces = Table("Pieces", _COLUMNS)
+        self.pieces = LazyTable("Pieces", _COLUMNS)
         self.query = named(
             search_field("A piece, an id or a kind"),
             "Search the vocabulary",
         )
         self.found = label(role="small")
-        self.vocabulary = Table("Vocabulary", _COLUMNS)
-        self.facts = Table("Facts", {"Fact": 190, "Value": 0})
+        self.vocabulary = LazyTable("Vocabulary", _COLUMNS)
+        self.facts = LazyTable("Facts", {"Fact": 190, "Value": 0})
         self.facts.horizontalHeader().hide()
         self.before, self.after = (label(wrap=True) for _ in range(2))
         self._normalization = label(role="small")
@@ -111,7 +111,7 @@ class TokenDetails(QWidget):
         lexicon, query = self._lexicon, self.query.text()
         self._searching.start(lambda _: lexicon.search(query) if lexicon else [], show)
 
-    def _list(self, table: Table, ids: list[int]) -> None:
+    def _list(self, table: LazyTable, ids: list[int]) -> None:
         lexicon = self._lexicon
         table.show_rows(len(ids), lambda at: lexicon.describe_piece(ids[at]) if lexicon else ())
 

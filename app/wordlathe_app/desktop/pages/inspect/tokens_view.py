@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSlider
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit
 from wordlathe_app.desktop.pages.inspect.token_details import TokenDetails
 from wordlathe_app.desktop.pages.inspect.tokenizer_pane import TokenizerPane
-from wordlathe_app.desktop.pages.inspect.trial import Trial
+from wordlathe_app.desktop.pages.inspect.trial import SegmentationTrial
 from wordlathe_app.desktop.pages.inspect.view import View
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.widgets.basics import (
@@ -49,7 +49,7 @@ class TokensView(View):
         self.again = icon_button("regenerate", "Sample again", self._tokenize_first)
         self.generate = button("Generate from this segmentation", self.go, icon="play")
         self.stop_button = button("Stop", self.stop, icon="stop", tip="Escape")
-        self.trial = Trial(page)
+        self.trial = SegmentationTrial(page)
         controls = row(
             self.amount_title,
             self.amount,

@@ -18,7 +18,7 @@ _SHORT = {"max_length": 40}
 TITLES = ("From this segmentation", "From the usual tokens, with the same options and seed")
 
 
-class Trial(QWidget):
+class SegmentationTrial(QWidget):
     changed = Signal()
 
     def __init__(self, page: DocumentPage) -> None:

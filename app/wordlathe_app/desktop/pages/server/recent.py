@@ -4,7 +4,7 @@ import time
 
 from PySide6.QtWidgets import QWidget
 
-from wordlathe_app.desktop.pages.inspect.table import Table
+from wordlathe_app.desktop.pages.inspect.table import LazyTable
 from wordlathe_app.desktop.widgets.basics import STRETCH, button, column, icon_button, label, row
 from wordlathe_app.desktop.widgets.dialogs import show_text
 from wordlathe_app.desktop.widgets.empty_state import EmptyState
@@ -22,7 +22,7 @@ class Recent(QWidget):
         self._workbench = workbench
         self.exchanges: list[Exchange] = []
         """The newest first."""
-        self.table = Table("Recent requests", _COLUMNS)
+        self.table = LazyTable("Recent requests", _COLUMNS)
         self.table.setProperty("role", "sheet")
         self.table.chosen.connect(self._follow)
         self.table.activated.connect(self._read)

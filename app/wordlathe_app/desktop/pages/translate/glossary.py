@@ -99,7 +99,7 @@ class Glossaries(QObject):
             self._window, f"Glossary for {language_name(target)}", *items, accept="Save", on_accept=save
         )
         (buttons,) = window.findChildren(QDialogButtonBox)
-        accept = next(each for each in buttons.buttons() if each.text() == "Save")
+        accept = next(b for b in buttons.buttons() if buttons.buttonRole(b) == buttons.ButtonRole.AcceptRole)
         judging = JobSlot(workbench, window)
         editor.textChanged.connect(judge)
         window.finished.connect(lambda: judging.drop())

@@ -1,4 +1,4 @@
-"""Errands that ask a model how likely tokens are. They run in the runner, and import NumPy only there."""
+"""Remote calls that ask a model how likely tokens are. They import NumPy only in the runner."""
 
 from collections.abc import Generator, Iterator
 from typing import Any, NamedTuple, Protocol, TypeAlias
@@ -16,7 +16,7 @@ class Translator(NativeModel, Protocol):
     def forced_logits(self, sources: list[list[int]], written: list[int]) -> list[list[Any]]: ...
 
 
-class Row(NamedTuple):
+class ScoringRow(NamedTuple):
     ids: list[int]
     first_scored: int
 
@@ -37,13 +37,15 @@ class Questions(NamedTuple):
 
 
 def score_rows(
-    model: NativeModel, rows: list[Row], source: list[int] | None
+    model: NativeModel, rows: list[ScoringRow], source: list[int] | None
 ) -> Generator[None, None, list[_Scored]]:
     scores = yield from model.score([Passage(row.ids, row.places) for row in rows], source)
     return [(log_probs, []) for log_probs in scores]
 
 
-def score_and_expect(model: NativeModel, rows: list[Row], _: None) -> Generator[None, None, list[_Scored]]:
+def score_and_expect(
+    model: NativeModel, rows: list[ScoringRow], _: None
+) -> Generator[None, None, list[_Scored]]:
     """A decoder's scores, and from the same pass its likeliest tokens at every position."""
     scored: list[_Scored] = [([], []) for _ in rows]
     for number, lines in model.read([Passage(row.ids[:-1], row.places) for row in rows]):
@@ -55,7 +57,7 @@ def score_and_expect(model: NativeModel, rows: list[Row], _: None) -> Generator[
     return scored
 
 
-def expect_along(model: Translator, row: Row, source: list[int]) -> list[_Expected]:
+def expect_along(model: Translator, row: ScoringRow, source: list[int]) -> list[_Expected]:
     """A translator's likeliest tokens at each position, when it is made to write the row."""
     from wordlathe_engine.sampling.rules import log_total
 

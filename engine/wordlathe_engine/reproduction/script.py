@@ -12,8 +12,8 @@ from textwrap import indent
 from wordlathe_engine.backends.ctranslate2.call import BatchCall
 from wordlathe_engine.models.library import Library
 from wordlathe_engine.options import GENERATION_OPTIONS
+from wordlathe_engine.reproduction import model_of
 from wordlathe_engine.sampling.request import Decoding
-from wordlathe_engine.takeaway import model_of
 from wordlathe_engine.tasks.run import Output, Run
 from wordlathe_engine.text.vocabulary import read_bos, read_vocabulary, vocabulary_file
 

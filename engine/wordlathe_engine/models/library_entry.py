@@ -41,13 +41,13 @@ _TRASH = "trash-" + "[0-9a-f]" * 8
 _LOCK_POLL_S = 0.05
 
 
-class Shelf:
+class LibraryEntry:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.download = folder / DOWNLOAD
 
     @classmethod
-    def for_name(cls, library: Path, name: str) -> "Shelf":
+    def for_name(cls, library: Path, name: str) -> "LibraryEntry":
         # The Hub ignores the case of an id, though not of a revision.
         repository, at, revision = name.partition("@")
         key = os.path.normcase(name) if Path(name).is_absolute() else repository.lower() + at + revision
@@ -56,7 +56,7 @@ class Shelf:
         return cls(library / f"{slug}-{digest}")
 
     @classmethod
-    def all_in(cls, library: Path) -> list["Shelf"]:
+    def all_in(cls, library: Path) -> list["LibraryEntry"]:
         return [cls(path) for path in sorted(library.glob("*/")) if _SHELF_NAME.fullmatch(path.name)]
 
     def read(self) -> Manifest | None:
@@ -131,7 +131,7 @@ class Shelf:
 
     @contextlib.contextmanager
     def _held(self, lock: "BaseFileLock") -> Iterator[None]:
-        """However the work ends, the shelf is swept before the lock is let go."""
+        """However the work ends, the entry is swept before the lock is let go."""
         with contextlib.ExitStack() as stack:
             stack.callback(lock.release)
             stack.callback(self._sweep)
@@ -155,8 +155,8 @@ class Shelf:
 def sweep_library(library: Path) -> None:
     for trash in library.glob(_TRASH):
         _delete(trash)
-    for shelf in Shelf.all_in(library):
-        shelf.sweep_if_idle()
+    for each in LibraryEntry.all_in(library):
+        each.sweep_if_idle()
 
 
 def freeable_bytes(folder: Path) -> int:

@@ -12,8 +12,8 @@ from wordlathe_engine.options.option import escape
 from wordlathe_engine.options.presets import Presets
 from wordlathe_engine.options.rules import is_greedy
 from wordlathe_engine.options.table import MAX_TOKENS
+from wordlathe_engine.reproduction import model_of
 from wordlathe_engine.sampling.request import TokenRequest
-from wordlathe_engine.takeaway import model_of
 from wordlathe_engine.tasks.generate import settle_options
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.tasks.prompt import build_prompt

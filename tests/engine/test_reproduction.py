@@ -10,8 +10,8 @@ import pytest
 
 from real_models import GREEDY
 from wordlathe_engine import Finished, Message, Request
-from wordlathe_engine.takeaway.command import as_command, quote_for_powershell
-from wordlathe_engine.takeaway.script import as_python
+from wordlathe_engine.reproduction.command import as_command, quote_for_powershell
+from wordlathe_engine.reproduction.script import as_python
 
 AWKWARD = "-It's $(echo \"x\") `y` \\n 猫\n'''"
 HOT = {"max_length": 6, "sampling_temperature": 1.5, "seed": 11}
