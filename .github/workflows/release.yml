@@ -17,6 +17,20 @@ env:
   PYTHONUTF8: "1"
 
 jobs:
+  tests:
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: python start.py test
+
   linux:
     runs-on: ubuntu-latest
     timeout-minutes: 60
