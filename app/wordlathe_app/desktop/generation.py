@@ -97,12 +97,13 @@ class Generation(QObject):
 
         for event in events:
             if isinstance(event, Started):
-                cause, self._reading = event.not_streamed_because, f"Reading {tokens(len(event.prompt.ids))}…"
-                self._report(
-                    f"{cause} is under way; the text appears when it ends…" if cause else self._reading
-                )
+                if cause := event.not_streamed_because:  # No text would come to replace "Reading".
+                    self._report(f"{cause} is under way; the text appears when it ends…")
+                else:
+                    self._reading = f"Reading {tokens(len(event.prompt.ids))}…"
+                    self._report(self._reading)
                 self.started.emit(event)
-            elif isinstance(event, Reading):
+            elif isinstance(event, Reading) and self._reading:
                 self._report(f"{self._reading} {event.done / event.total:.0%}")
             elif isinstance(event, Text):
                 gained[event.result] += event.text

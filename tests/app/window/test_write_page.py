@@ -100,6 +100,8 @@ def test_beam_search_shows_that_it_is_working_and_can_be_stopped(app, page):
     app.qtbot.keyClicks(page.editor, COLOURS)
     app.click("Continue")
     app.until(lambda: "Beam search is under way" in app.window.status.text())
+    app.qtbot.wait(300)
+    assert "Beam search is under way" in app.window.status.text()
     assert finish(app, page, "Stop") == COLOURS
 
 
