@@ -7,11 +7,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.files import Decoding, read_text
 
 DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab")
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -59,23 +57,6 @@ class Table:
                 )
             named = reversed([(name, row.cell(at)) for at, name in enumerate(self.header) if name])
             yield self.place(row), dict(named)  # Of two columns with one name, the first counts.
-
-
-def read_table(
-    path: Path,
-    limit: int,
-    decoding: Decoding | None,
-    is_header: IsHeader,
-    *,
-    needs_header: bool = True,
-    lone_column: str = "text",
-) -> Table:
-    """`lone_column` is the heading given to a JSON record that is a bare string."""
-    text, suffix = read_text(path, limit, decoding), path.suffix.lower()
-    if suffix in JSON_SUFFIXES:
-        return parse_json_table(text, str(path), lone_column)
-    usual = "," if suffix == ".csv" else "\t"
-    return parse_table(text, str(path), is_header, needs_header=needs_header, usual=usual)
 
 
 def unfenced(text: str) -> str:
