@@ -88,7 +88,10 @@ def test_a_bad_file_is_named_costs_no_other_and_is_forgotten_after_a_good_one(ap
 def test_a_guessed_encoding_shows_and_can_be_put_right(app, page, tmp_path):
     (path := tmp_path / "note.txt").write_bytes(content := "It’s 25°C in the café.".encode("cp1252"))
     drop(page, path)
-    assert "25°C" in ask(app, page, "How warm?").text  # Sending at once does not hide the guess.
+    page.composer.set_draft("How warm?")
+    page.send()  # No event has been handled since the drop, so the user cannot have seen the guess yet.
+    app.settle()
+    assert "25°C" in page.conversation.path()[-2].text
     app.click("Choose the encoding…")
     choices = app.dialog().findChild(QComboBox)
     choices.setCurrentIndex(choices.findData("cp1251"))
