@@ -13,7 +13,15 @@ Entry = tuple[str, str, str]
 """PyInstaller's: the path in the folder, the path it is copied from (or a link's target), and its kind."""
 
 OWN_PACKAGES = ("wordlathe_app", "wordlathe_engine", "wordlathe_resources")
-PACKAGES_WITH_DATA = ("wordlathe_resources", "ziamath", "ziafont", "latex2mathml", "sacremoses")
+# The engine's data are the stubs from which its packages read their public names.
+PACKAGES_WITH_DATA = (
+    "wordlathe_engine",
+    "wordlathe_resources",
+    "ziamath",
+    "ziafont",
+    "latex2mathml",
+    "sacremoses",
+)
 IMPORTED_BY_NAME = [
     *("uvicorn.loops.asyncio", "uvicorn.protocols.http.h11_impl", "uvicorn.lifespan.off"),
     *("anyio._backends._asyncio", "socksio", "ziamath.fonts", "ziafont.fonts"),

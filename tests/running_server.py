@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import httpx2
 import openai
 
-from wordlathe_app.server.serving import Setup, serve
+from wordlathe_app.server.serving import ServerSetup, serve
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.scheduler import Scheduler
 
@@ -31,7 +31,7 @@ def wait_until(condition):
 @contextlib.contextmanager
 def running_server(engine, **setup):
     scheduler, cancel, exchanges = Scheduler(engine), Cancel(), []
-    events = serve(scheduler, Setup(lambda: KEY, port=0, **setup), cancel)
+    events = serve(scheduler, ServerSetup(lambda: KEY, port=0, **setup), cancel)
     url = next(events).url
     thread = threading.Thread(target=lambda: [exchanges.append(event) for event in events])
     thread.start()

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import MutableMapping
 
-from wordlathe_engine.child import CHILD_FLAG
+from wordlathe_engine.child import CHILD_FLAG, serve
 
 SMOKE_FLAG = "--wordlathe-smoke-test"
 
@@ -13,8 +13,6 @@ def main() -> int:
     restore_environment(os.environ)
     arguments = sys.argv[1:]
     if arguments[:1] == [CHILD_FLAG]:
-        from wordlathe_engine.child.link import serve
-
         _keep_libraries_private()
         serve()
     _supply_streams()

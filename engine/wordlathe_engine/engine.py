@@ -8,6 +8,7 @@ from wordlathe_engine.backends.choice import foreseen_backend
 from wordlathe_engine.errors import UsageError, WordlatheError
 from wordlathe_engine.models.library import Library
 from wordlathe_engine.models.model import Model, Precision
+from wordlathe_engine.models.text_files import read_profile
 from wordlathe_engine.options import LOAD_OPTIONS, Situation, Values, review, validate
 from wordlathe_engine.options.table import INT8_TYPES
 from wordlathe_engine.progress import LOADING, Cancel, Work, finish
@@ -19,7 +20,6 @@ from wordlathe_engine.tasks.lookahead import known_start
 from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.tasks.run import Run
 from wordlathe_engine.text.message import Message
-from wordlathe_engine.text.profile import read_profile
 
 _SHORTEST_CONTEXT = 512  # For a model that is too large to leave other programs their share.
 

@@ -44,7 +44,7 @@ class Guess(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Decoding:
+class EncodingChoice:
     """The user's say in how bytes become text."""
 
     encoding: str = ""
@@ -61,17 +61,17 @@ def read_bytes(path: Path, limit: int) -> bytes:
         raise WordlatheError(f"Cannot read {path}: {error.strerror}.", "Check the file's name.") from error
 
 
-def read_text(path: Path, limit: int, decoding: Decoding | None = None) -> str:
+def read_text(path: Path, limit: int, decoding: EncodingChoice | None = None) -> str:
     """A file that a person saved, in whatever encoding, with its line ends made `\\n`."""
     return decode_text(read_bytes(path, limit), str(path), decoding)
 
 
-def read_text_stream(stream: BinaryIO, name: str, limit: int, decoding: Decoding | None = None) -> str:
+def read_text_stream(stream: BinaryIO, name: str, limit: int, decoding: EncodingChoice | None = None) -> str:
     return decode_text(_read_within(stream, name, limit), name, decoding)
 
 
-def decode_text(data: bytes, name: str, decoding: Decoding | None = None) -> str:
-    decoding = decoding or Decoding()
+def decode_text(data: bytes, name: str, decoding: EncodingChoice | None = None) -> str:
+    decoding = decoding or EncodingChoice()
     found = "" if decoding.encoding and decoding.overrides_unicode else _detect(data)
     encoding = found if found in _UNICODE else decoding.encoding or found
     try:

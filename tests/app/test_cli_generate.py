@@ -58,7 +58,7 @@ def test_the_size_limit_is_each_lines_own(generate, monkeypatch):
 
 def test_lines_that_were_finished_are_not_run_again(generate, monkeypatch):
     command = [*SMALL, "--each-line", "--max-batch-size", "1", "--json", "One, two,\nRed, green,\nMonday,"]
-    finish, batch, asked = generate_entry.Entry.finish, Engine.generate_batch, []
+    finish, batch, asked = generate_entry.GenerateEntry.finish, Engine.generate_batch, []
 
     def interrupted(*arguments):
         finish(*arguments)
@@ -70,7 +70,7 @@ def test_lines_that_were_finished_are_not_run_again(generate, monkeypatch):
 
     monkeypatch.setattr(Engine, "generate_batch", counted)
     with monkeypatch.context() as patched:
-        patched.setattr(generate_entry.Entry, "finish", interrupted)
+        patched.setattr(generate_entry.GenerateEntry, "finish", interrupted)
         generate(*command, status=130)
     printed = generate(*command)
     runs = json.loads(printed.out)

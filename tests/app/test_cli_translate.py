@@ -125,9 +125,11 @@ def test_a_missing_pair_is_refused(run):
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 def test_an_interrupted_job_keeps_its_sentences_beside_the_output(run, tmp_path, monkeypatch):
-    take = Worksheet.take
+    add = Worksheet.add_translations
     monkeypatch.setattr(
-        Worksheet, "take", lambda *arguments: (take(*arguments), signal.raise_signal(signal.SIGINT))
+        Worksheet,
+        "add_translations",
+        lambda *arguments: (add(*arguments), signal.raise_signal(signal.SIGINT)),
     )
     rest = [f"We bought {n} tickets for the train." for n in range(50)]
     (source := tmp_path / "a.txt").write_text("\n".join(["The house is old.", *rest]))

@@ -15,7 +15,7 @@ import pytest
 from real_models import DATA, T5
 from wordlathe_app.cli import main, output, translate
 from wordlathe_engine.history.store import History
-from wordlathe_engine.translation.memory import Entry, Memory
+from wordlathe_engine.translation.memory import Memory, MemoryEntry
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals, links and modes")
 COMMAND = ["translate", "-m", T5, "--compute-type", "int8", "--intra-threads", "1", "--to", "de"]
@@ -89,9 +89,11 @@ def test_a_file_that_appears_is_left_alone_and_the_memory_comes_first(
     stocked_home, tmp_path, monkeypatch, capsys
 ):
     (source := tmp_path / "a.txt").write_text("The house is old. Thank you.")
-    out, take = tmp_path / "b.txt", translate.take
-    Memory("en", "de").add([Entry("Thank you.", "Merci.")])
-    monkeypatch.setattr(translate, "take", lambda *arguments: out.write_text("Theirs.") and take(*arguments))
+    out, adopt = tmp_path / "b.txt", translate.adopt
+    Memory("en", "de").add([MemoryEntry("Thank you.", "Merci.")])
+    monkeypatch.setattr(
+        translate, "adopt", lambda *arguments: out.write_text("Theirs.") and adopt(*arguments)
+    )
     assert main([*COMMAND, str(source), "--json", "-o", str(out)]) == 2
     assert [each["origin"] for each in json.loads(capsys.readouterr().out)["sentences"]] == [
         "model",

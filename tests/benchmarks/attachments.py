@@ -14,11 +14,11 @@ from side_by_side import PROSE, report, timed
 from pdf_files import write_pdf
 from wordlathe_engine.attachments.passages import cut, rank
 from wordlathe_engine.attachments.reading import read_attachment
-from wordlathe_engine.files import Decoding
+from wordlathe_engine.files import EncodingChoice
 
 
 def read_and_search(path):
-    attachment, _ = read_attachment(path, Decoding(), Event())
+    attachment, _ = read_attachment(path, EncodingChoice(), Event())
     rank(list(cut(attachment)), "Who wrote the first letter?", 6)
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import mean, stdev
 
 from wordlathe_engine import Engine, finish
-from wordlathe_engine.inspection.grouping import DEFAULT_WINDOW, group_words
+from wordlathe_engine.inspection.grouping import GROUPING_WINDOW, group_words
 from wordlathe_engine.inspection.tree import spans
 from wordlathe_engine.inspection.words import is_punctuation
 
@@ -76,7 +76,7 @@ def main():
     )
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--compute-type", default="int8")
-    parser.add_argument("--window", type=int, default=DEFAULT_WINDOW)
+    parser.add_argument("--window", type=int, default=GROUPING_WINDOW)
     parser.add_argument("--sample", type=int, default=100)
     parser.add_argument("--threads", type=int, default=1)
     args = parser.parse_args()

@@ -18,7 +18,7 @@ from side_by_side import PROSE, plain_peer, prose_of, report, resident_mb, run_p
 from wordlathe_app.desktop.application import create_application
 from wordlathe_app.desktop.window import MainWindow
 from wordlathe_engine import Request
-from wordlathe_engine.tasks.take import Take
+from wordlathe_engine.tasks.continuation import Continuation
 
 LAUNCH = """
 import os
@@ -112,8 +112,8 @@ def fast_reply(_):
             page = window.stack.go("chat")
             page.open(contents := chat_of(2))
             reply = contents.parts[1]
-            page.chat.replies, page.generation.takes = [reply.id], [Take()]
-            page.chat._put_take(reply, Take())
+            page.chat.replies, page.generation.continuations = [reply.id], [Continuation()]
+            page.chat._put_continuation(reply, Continuation())
             ticks, sent, started = [], 0, time.perf_counter()
 
             def feed():

@@ -17,13 +17,13 @@ from wordlathe_engine.attachments.parts import attached_to, file_part, question_
 from wordlathe_engine.attachments.passages import PASSAGE_CHARACTERS, cut, rank
 from wordlathe_engine.attachments.reading import read_attachment
 from wordlathe_engine.errors import Cancelled, PromptTooLong, UsageError
-from wordlathe_engine.files import Decoding
+from wordlathe_engine.files import EncodingChoice
 from wordlathe_engine.history.conversation import user_part
 from wordlathe_engine.history.records import Part
 
 
 def read(path):
-    return read_attachment(path, Decoding(), Event())
+    return read_attachment(path, EncodingChoice(), Event())
 
 
 def with_context(engine, tokens):
@@ -70,7 +70,7 @@ def test_reading_a_pdf_can_be_stopped_and_has_a_time_limit(tmp_path, monkeypatch
     path, cancel = write_pdf(tmp_path / "a.pdf", [["Text"]]), Event()
     cancel.set()
     with pytest.raises(Cancelled):
-        read_attachment(path, Decoding(), cancel)
+        read_attachment(path, EncodingChoice(), cancel)
     monkeypatch.setattr(pdf, "MAX_SECONDS", 0)
     with pytest.raises(UsageError, match="longer than the limit"):
         read(path)

@@ -11,7 +11,7 @@ from wordlathe_engine.comparison.cases import Case, CaseTable, read_case_table
 from wordlathe_engine.comparison.checks import Check, usual_check
 from wordlathe_engine.comparison.formats import format_from
 from wordlathe_engine.comparison.leaderboard import OTHER, conclusion, confusion, field_counts, standings
-from wordlathe_engine.comparison.plan import Plan
+from wordlathe_engine.comparison.plan import SweepPlan
 from wordlathe_engine.comparison.significance import holm, lead, wilson_interval
 from wordlathe_engine.comparison.sweep import Cell, Sweep
 from wordlathe_engine.comparison.table import Result, ResultTable
@@ -25,7 +25,7 @@ ORDER = '{"order": 12, "item": {"name": "Lamp", "tags": ["a", "b"]}, "gift": fal
 
 
 def test_a_template_is_filled_from_columns_and_several_make_one_reference():
-    plan = Plan(
+    plan = SweepPlan(
         "m", EMAILS, ['As {"order": 1}: {Email_Body}', "{id}"], ["Be exact."], references=["order", "Product"]
     )
     sweep = plan.sweep()
@@ -42,7 +42,7 @@ def test_a_template_is_filled_from_columns_and_several_make_one_reference():
 
 
 def test_without_cases_a_prompt_keeps_its_braces():
-    sweep = Plan("m", None, ["def {name}", "{{x}} {y}"]).sweep()
+    sweep = SweepPlan("m", None, ["def {name}", "{{x}} {y}"]).sweep()
     assert [setting.text(sweep.cases[0]) for setting in sweep.settings] == ["def {name}", "{{x}} {y}"]
 
 
@@ -62,7 +62,7 @@ def test_without_cases_a_prompt_keeps_its_braces():
 )
 def test_what_could_not_be_run_or_checked_is_refused(changes, message):
     with pytest.raises(UsageError, match=message):
-        Plan("m", EMAILS, **{"templates": ["{id}"]} | changes).sweep()
+        SweepPlan("m", EMAILS, **{"templates": ["{id}"]} | changes).sweep()
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.files import (
-    Decoding,
+    EncodingChoice,
     FileExists,
     NotText,
     decode_text,
@@ -25,7 +25,9 @@ posix = pytest.mark.skipif(os.name != "posix", reason="Needs modes and links.")
 
 def read(data, encoding="", **how):
     guesses = []
-    return decode_text(data, "f", Decoding(encoding, guesses.append, **how)), [str(each) for each in guesses]
+    return decode_text(data, "f", EncodingChoice(encoding, guesses.append, **how)), [
+        str(each) for each in guesses
+    ]
 
 
 def test_a_code_page_is_read_rightly_and_named():

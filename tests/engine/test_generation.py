@@ -12,7 +12,7 @@ import pytest
 from real_models import FLOAT32, GPT2, GREEDY, INT8, LIBRARY, SMOL, T5
 from wordlathe_engine import Finished, Request, Text, UsageError, WordlatheError, finish
 from wordlathe_engine.progress import Cancel
-from wordlathe_engine.tasks.take import Take
+from wordlathe_engine.tasks.continuation import Continuation
 
 GERMAN = "translate English to German: The library closes at six on Fridays."
 ENDLESS = {"min_length": 400, "max_length": 400}
@@ -22,14 +22,14 @@ ENDLESS = {"min_length": 400, "max_length": 400}
 @pytest.mark.parametrize("first", [5, 6])
 def test_continuing_equals_an_unbroken_run(request, name, prompt, first):
     engine = request.getfixturevalue(name)
-    start = Take().extended(engine.run(Request(prompt, GREEDY | {"max_length": first})), 0)
+    start = Continuation().extended(engine.run(Request(prompt, GREEDY | {"max_length": first})), 0)
     rest = engine.run(Request(prompt, GREEDY | {"max_length": 10 - first}, start.continued_by(start.model)))
     whole = engine.run(Request(prompt, GREEDY | {"max_length": 10})).outputs[0]
     assert (start.extended(rest, 0).text, start.extended(rest, 0).ids) == (whole.text, whole.ids)
 
 
 def test_continuing_completes_a_character_that_was_cut(smol):
-    prompt, take = "Zürich café menu: 猫 🦊 and", Take()
+    prompt, take = "Zürich café menu: 猫 🦊 and", Continuation()
     for _ in range(9):
         take = take.extended(
             smol.run(Request(prompt, GREEDY | {"max_length": 1}, take.continued_by(SMOL))), 0

@@ -17,7 +17,7 @@ from wordlathe_engine.history import exchange, integrity
 from wordlathe_engine.history.database import DamagedHistory
 from wordlathe_engine.history.markdown import to_markdown
 from wordlathe_engine.history.records import Contents, Document, Part
-from wordlathe_engine.history.rescue import rescue
+from wordlathe_engine.history.rescue import rescue_history
 from wordlathe_engine.history.store import DeletedEntry, History
 from wordlathe_engine.records import DamagedRecord
 
@@ -119,7 +119,7 @@ def test_whichever_page_is_zeroed_nothing_is_written_and_the_rest_is_rescued(his
         before = history.path.read_bytes()
         with pytest.raises(DamagedHistory, match="history rescue"):
             history.save(note("New"))
-        assert history.path.read_bytes() == before == rescue(history).kept.read_bytes()
+        assert history.path.read_bytes() == before == rescue_history(history).kept.read_bytes()
         found = {part.text for entry in history.find() for part in history.read(entry.id).parts}
         assert found <= texts
         saved.append(len(found))
@@ -131,13 +131,13 @@ def test_whichever_page_is_zeroed_nothing_is_written_and_the_rest_is_rescued(his
 
 def test_a_file_of_0_2_that_was_cut_short_is_rescued_with_its_runs(released, history):
     history.path.write_bytes(history.path.read_bytes()[: -2 * PAGE])
-    assert rescue(history).entries == 9
+    assert rescue_history(history).entries == 9
     assert len(history.read(RELEASED_CHAT).runs) == 3
 
 
 def test_a_sound_file_is_not_rescued(released, history):
     with pytest.raises(UsageError, match="not damaged"):
-        rescue(history)
+        rescue_history(history)
 
 
 def test_a_process_follows_when_another_has_rescued_the_file(released, history):
@@ -145,7 +145,7 @@ def test_a_process_follows_when_another_has_rescued_the_file(released, history):
     with pytest.raises(DamagedHistory):
         history.find()
     with History() as other:
-        rescue(other)
+        rescue_history(other)
     assert len(history.find()) == 9
 
 

@@ -9,8 +9,8 @@ from real_models import GREEDY
 from wordlathe_engine import Request
 from wordlathe_engine.options import review
 from wordlathe_engine.progress import Cancel
+from wordlathe_engine.tasks.continuation import Continuation
 from wordlathe_engine.tasks.lens import FORMAT, chances, choice_chances, explain, recompute_candidates
-from wordlathe_engine.tasks.take import Take
 
 PROMPT = "She felt"
 DRAWS = 64 * 6
@@ -95,9 +95,9 @@ def test_the_lens_shows_what_a_format_ruled_out_and_weighs_the_choices(either):
 
 def test_a_branch_keeps_the_start_and_swaps_one_token(t5):
     prompt = "translate English to German: The library closes at six."
-    take = Take().extended(t5.run(Request(prompt, {"return_logits_vocab": True})), 0)
-    rival = take.tokens[1].candidates.ids[1]
-    branch = take.branched(1, rival, t5.loaded)
-    whole = branch.extended(t5.run(Request(prompt, {}, branch.continued_by(take.model))), 0)
-    assert whole.ids[:2] == [take.ids[0], rival]
+    continuation = Continuation().extended(t5.run(Request(prompt, {"return_logits_vocab": True})), 0)
+    rival = continuation.tokens[1].candidates.ids[1]
+    branch = continuation.branched(1, rival, t5.loaded)
+    whole = branch.extended(t5.run(Request(prompt, {}, branch.continued_by(continuation.model))), 0)
+    assert whole.ids[:2] == [continuation.ids[0], rival]
     assert whole.text == t5.loaded.text.target.decode(whole.ids)

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from wordlathe_engine import Request, UsageError, WordlatheError
-from wordlathe_engine.files import Decoding
+from wordlathe_engine.files import EncodingChoice
 from wordlathe_engine.options.presets import Preset, Presets, as_toml, read_preset
 
 MINE = Preset("Précis / 模型", {"sampling_temperature": 0.3, "stop": ["\n", 'a "b"']}, "Short answers")
@@ -43,7 +43,7 @@ def test_a_file_as_notepad_saves_it(tmp_path, encoding):
         '\r\nName = "Précis"\r\nSampling-TopK = "5"\r\n'.encode(encoding)
     )
     guesses = []
-    assert Presets().find(str(path), Decoding(on_guess=guesses.append)) == Preset(
+    assert Presets().find(str(path), EncodingChoice(on_guess=guesses.append)) == Preset(
         "Précis", {"sampling_topk": 5}
     )
     assert len(guesses) == (encoding == "cp1252")

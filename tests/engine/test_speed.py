@@ -116,7 +116,7 @@ def test_the_winner_is_sound_remembered_and_used(tiny, monkeypatch, room):
     monkeypatch.setattr(optimize, "cpu_backend", lambda *_: "ctranslate2")
     monkeypatch.setattr(optimize, "room_for_replicas", lambda _: room)
     monkeypatch.setattr(computer, "physical_cores", lambda: 2)
-    result = finish(optimize.optimize(tiny, 600))
+    result = finish(optimize.find_fastest(tiny, 600))
     outcomes = ["changes the results", "does not run", "faster", "faster", "no clear gain"]
     assert [trial.outcome for trial in result.trials] == outcomes[: 4 + (room > 1)]
     assert "Auto now uses 1 thread, GENERIC" in result.summary
@@ -136,7 +136,7 @@ def test_the_back_ends_race_and_auto_takes_the_winner(tiny, monkeypatch, winner)
     monkeypatch.setattr(Disturbance, "is_serious", lambda _: False)
     monkeypatch.setattr(computer, "physical_cores", lambda: 1)
     monkeypatch.setattr(optimize, "single_stream_choices", lambda *_: [])
-    assert finish(optimize.optimize(tiny, 600)).tuning.library == winner
+    assert finish(optimize.find_fastest(tiny, 600)).tuning.library == winner
     with Engine() as engine:
         assert finish(engine.load(tiny.name, {"device": "cpu"})).backend == winner
 
@@ -145,9 +145,9 @@ def test_cancelling_or_running_out_of_time_remembers_nothing(tiny, monkeypatch):
     monkeypatch.setattr(optimize, "single_stream_choices", lambda *_: [("threads", 1)])
     before, cancel = set(psutil.Process().children()), Cancel()
     with pytest.raises(WordlatheError, match="too few"):
-        finish(optimize.optimize(tiny, 0.001))
+        finish(optimize.find_fastest(tiny, 0.001))
     with pytest.raises(Cancelled):
-        for progress in optimize.optimize(tiny, cancel=cancel):
+        for progress in optimize.find_fastest(tiny, cancel=cancel):
             if progress.stage.startswith("Trying"):
                 cancel.set()
     assert tuning.remembered() == []
@@ -167,7 +167,7 @@ def test_a_busy_computer_is_noticed_and_teaches_nothing(tiny, monkeypatch):
     monkeypatch.setattr(Disturbance, "is_serious", lambda _: True)
     monkeypatch.setattr(optimize, "single_stream_choices", lambda *_: [("threads", 1)])
     with pytest.raises(WordlatheError, match="too busy"):
-        finish(optimize.optimize(tiny))
+        finish(optimize.find_fastest(tiny))
     assert tuning.remembered() == []
 
 
@@ -220,5 +220,5 @@ def test_a_damaged_or_newer_tuning_file_is_survived(tiny, home):
     file.write_text(newer := '{"format": 2}')
     assert tuning.tuning_for(tiny, "auto") == Tuning()
     with pytest.raises(WordlatheError, match="newer Wordlathe"):
-        finish(optimize.optimize(tiny))
+        finish(optimize.find_fastest(tiny))
     assert file.read_text() == newer

@@ -15,7 +15,7 @@ def app(qtbot):
 
 
 def test_about_shows_each_librarys_licence(app):
-    licences = show_about(app.window).findChild(Licences)
+    licences = show_about(app.window, app.workbench.bridge).findChild(Licences)
     app.settle()
     assert not licences.names.findItems("pytest", Qt.MatchFlag.MatchStartsWith)
     (indirect,) = licences.names.findItems("MarkupSafe", Qt.MatchFlag.MatchStartsWith)
@@ -24,7 +24,7 @@ def test_about_shows_each_librarys_licence(app):
 
 
 def test_about_can_be_closed_before_the_licences_are_read(app):
-    show_about(app.window).close()
+    show_about(app.window, app.workbench.bridge).close()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     app.settle()
     assert not app.window.findChild(Licences)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 
-from wordlathe_app.cli.interrupt import signals_as_interrupt, stopped_status
+from wordlathe_app.interrupt import signals_as_interrupt, stopped_status
 from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
 from wordlathe_engine.version import __version__
 
@@ -78,6 +78,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _preparation_for(arguments: Sequence[str]) -> AbstractContextManager[None]:
     if not (arguments and arguments[0] in _LOAD_A_MODEL):
         return nullcontext()
-    from wordlathe_engine.runner.launch import head_start
+    from wordlathe_engine.runner import head_start
 
     return head_start("ctranslate2" if arguments[0] == "translate" else "step")

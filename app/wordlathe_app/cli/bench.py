@@ -7,7 +7,7 @@ from wordlathe_app.cli.flags import add_model_flags, given
 from wordlathe_app.cli.output import notify, print_json, print_table, show_progress, write
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.options import LOAD_OPTIONS
-from wordlathe_engine.speed.bench import SAMPLES, Figure, bench
+from wordlathe_engine.speed import SAMPLES, Figure, run_bench
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with Engine() as engine:
-        result = show_progress(bench(engine, args.model, given(args, LOAD_OPTIONS), args.rounds))
+        result = show_progress(run_bench(engine, args.model, given(args, LOAD_OPTIONS), args.rounds))
     for note in result.notes:
         notify(note)
     if args.json:

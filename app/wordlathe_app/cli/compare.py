@@ -5,14 +5,21 @@ from pathlib import Path
 
 from wordlathe_app.cli import flags, sweeps
 from wordlathe_app.cli.output import OutputFile, notify, print_json, print_table, write
-from wordlathe_engine.comparison import export
-from wordlathe_engine.comparison.leaderboard import OTHER, conclusion, confusion, field_counts, standings
-from wordlathe_engine.comparison.metrics import METRICS, show_metric
-from wordlathe_engine.comparison.running import run_sweep
-from wordlathe_engine.comparison.table import ResultTable
+from wordlathe_engine.comparison import (
+    METRICS,
+    OTHER,
+    ResultTable,
+    conclusion,
+    confusion,
+    export,
+    field_counts,
+    run_sweep,
+    show_metric,
+    standings,
+)
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import Cancelled, UsageError
-from wordlathe_engine.history.store import History
+from wordlathe_engine.history import History
 from wordlathe_engine.options import LOAD_OPTIONS
 
 _MOST_LABELS_PRINTED = 12

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from wordlathe_app.cli.output import print_json, show_progress, write
 from wordlathe_engine.diagnostics import diagnose
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.models.library import Library
+from wordlathe_engine.models import Library
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

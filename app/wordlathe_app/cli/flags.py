@@ -10,11 +10,17 @@ from typing import Any
 from wordlathe_app.cli.output import notify, show_progress
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.files import Decoding, Guess, read_text, read_text_stream
-from wordlathe_engine.options import GENERATION_OPTIONS, LOAD_OPTIONS, Option, Values, validate
-from wordlathe_engine.options.option import unescape
-from wordlathe_engine.options.presets import Presets
-from wordlathe_engine.tasks.loaded_model import LoadedModel
+from wordlathe_engine.files import EncodingChoice, Guess, read_text, read_text_stream
+from wordlathe_engine.options import (
+    GENERATION_OPTIONS,
+    LOAD_OPTIONS,
+    Option,
+    Presets,
+    Values,
+    unescape,
+    validate,
+)
+from wordlathe_engine.tasks import LoadedModel
 
 MAX_INPUT_BYTES = 16_000_000
 _METAVARS = {"int": "N", "float": "X", "text": "TEXT", "texts": "TEXT", "ints": "N,N"}
@@ -58,21 +64,21 @@ def add_encoding_flag(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _decoding(encoding: str) -> Decoding:
+def _decoding(encoding: str) -> EncodingChoice:
     try:
         "a".encode(encoding or "ascii")
     except LookupError:
         raise argparse.ArgumentTypeError(f"{encoding} is not a known encoding") from None
-    return Decoding(encoding, _report_guess)
+    return EncodingChoice(encoding, _report_guess)
 
 
 def _report_guess(guess: Guess) -> None:
     notify(f"{guess} If that is wrong, pass --encoding NAME.")
 
 
-def list_decoding(args: argparse.Namespace) -> Decoding:
+def list_decoding(args: argparse.Namespace) -> EncodingChoice:
     """For a glossary, a preset or a list of phrases, which need not be in the main text's encoding."""
-    decoding: Decoding = getattr(args, "decoding", None) or _decoding("")
+    decoding: EncodingChoice = getattr(args, "decoding", None) or _decoding("")
     return replace(decoding, overrides_unicode=False)
 
 
@@ -121,7 +127,7 @@ def load_model(engine: Engine, reference: str, settings: Values) -> LoadedModel:
     return loaded
 
 
-def read_input(argument: str, decoding: Decoding) -> str:
+def read_input(argument: str, decoding: EncodingChoice) -> str:
     """`-` is standard input, less the one line break that `echo` and editors add."""
     if argument != "-":
         return argument

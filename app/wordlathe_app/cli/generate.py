@@ -6,26 +6,26 @@ from functools import cache
 from pathlib import Path
 
 from wordlathe_app.cli import flags
-from wordlathe_app.cli.generate_entry import Entry
-from wordlathe_app.cli.interrupt import interrupt_as_cancel
+from wordlathe_app.cli.generate_entry import GenerateEntry
 from wordlathe_app.cli.output import notify, print_json, print_outputs, write
 from wordlathe_app.cli.preset import named_preset
 from wordlathe_app.cli.recording import Recorder
-from wordlathe_engine.attachments.attachment import Attachment
-from wordlathe_engine.attachments.fitting import check_count, select
-from wordlathe_engine.attachments.parts import file_part, question_part
-from wordlathe_engine.attachments.reading import read_attachment
+from wordlathe_app.interrupt import interrupt_as_cancel
+from wordlathe_engine.attachments import (
+    Attachment,
+    check_count,
+    file_part,
+    question_part,
+    read_attachment,
+    select,
+)
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import Cancelled, UsageError
-from wordlathe_engine.history.conversation import as_messages
-from wordlathe_engine.history.records import Document, Part, title_from
-from wordlathe_engine.history.store import History
+from wordlathe_engine.history import Document, History, Part, as_messages, title_from
 from wordlathe_engine.options import LOAD_OPTIONS
 from wordlathe_engine.progress import Cancel, Progress
-from wordlathe_engine.tasks.events import Event, Finished, Started, Text
-from wordlathe_engine.tasks.loaded_model import LoadedModel
-from wordlathe_engine.tasks.request import Request
-from wordlathe_engine.text.limits import check_prompt
+from wordlathe_engine.tasks import Event, Finished, LoadedModel, Request, Started, Text
+from wordlathe_engine.text import check_prompt
 
 _ONLY_IN_JSON = ("return_logits_vocab", "return_attention")
 
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
         document = Document("chat" if args.chat and is_one else "run", title_from(texts[0]), state)
         job = "" if is_one else repr((loaded.model.name, loaded.model.revision, settings, options, prompts))
         recorder = Recorder(None if args.no_history else history, document, job)
-        entry = Entry(recorder, questions, [file_part(each) for each in attachments])
+        entry = GenerateEntry(recorder, questions, [file_part(each) for each in attachments])
         if entry.runs:
             notify(f"Carrying on: {len(entry.runs):,} of {len(prompts):,} lines were done before.")
         waiting = [at for at in range(len(prompts)) if at not in entry.runs]
@@ -129,7 +129,9 @@ def _question(loaded: LoadedModel, text: str, attachments: list[Attachment], sys
     return question_part(text, attachments, selection, None)
 
 
-def _follow(events: Iterable[Event | Progress], lines: Sequence[int], entry: Entry, may_stream: bool) -> int:
+def _follow(
+    events: Iterable[Event | Progress], lines: Sequence[int], entry: GenerateEntry, may_stream: bool
+) -> int:
     """`lines` has each request's place among all the prompts. Returns how many characters were printed."""
     is_live, streamed, thinking, notify_once = False, 0, set[int](), cache(notify)
     for event in events:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from wordlathe_app.cli.recording import Recorder
-from wordlathe_engine.history.records import Part, new_id
-from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.history import Part, new_id
+from wordlathe_engine.tasks import Run
 
 _SAVE_EVERY_S = 0.5
 
 
-class Entry:
+class GenerateEntry:
     """Parts are named by their position, so that a command that carries on finds and replaces its own."""
 
     def __init__(self, recorder: Recorder, prompts: Sequence[Part], files: Sequence[Part]) -> None:

@@ -9,15 +9,11 @@ from wordlathe_app.cli import flags
 from wordlathe_app.cli.output import OutputFile, notify, print_json, print_outputs, print_table, write
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.history import exchange
-from wordlathe_engine.history.markdown import to_markdown
-from wordlathe_engine.history.rescue import rescue
-from wordlathe_engine.history.store import History
-from wordlathe_engine.models.library import Library
+from wordlathe_engine.history import History, exchange, rescue_history, to_markdown
+from wordlathe_engine.models import Library
 from wordlathe_engine.options import LOAD_OPTIONS
-from wordlathe_engine.reproduction.command import as_command
-from wordlathe_engine.reproduction.script import as_python
-from wordlathe_engine.tasks.events import Finished
+from wordlathe_engine.reproduction import as_command, as_python
+from wordlathe_engine.tasks import Finished
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -66,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
             case "import":
                 write(exchange.import_file(history, args.file).id + "\n")
             case "rescue":
-                notify(str(rescue(history)))
+                notify(str(rescue_history(history)))
 
 
 def _list(history: History, args: argparse.Namespace) -> None:

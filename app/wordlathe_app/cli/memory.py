@@ -5,10 +5,9 @@ import re
 from pathlib import Path
 
 from wordlathe_app.cli.output import OutputFile, notify, print_json, print_table, write
-from wordlathe_engine.documents.languages import is_known, standard_code
+from wordlathe_engine.documents import is_known, standard_code
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.translation.memory import Memory, pairs
-from wordlathe_engine.translation.tmx import import_tmx, to_tmx
+from wordlathe_engine.translation import Memory, import_tmx, pairs, to_tmx
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,16 +5,20 @@ from dataclasses import asdict
 from typing import Any
 
 from wordlathe_app.cli.output import notify, print_json, print_table, show_progress, write
-from wordlathe_engine.models import hub
-from wordlathe_engine.models.catalogue import catalogue
-from wordlathe_engine.models.library import Library
-from wordlathe_engine.models.model import Precision
-from wordlathe_engine.models.plan import Plan
-from wordlathe_engine.models.recommendation import is_quick, recommended, tokens_per_s
-from wordlathe_engine.models.reference import parse_reference
-from wordlathe_engine.models.sizes import format_bytes
+from wordlathe_engine.models import (
+    InstallPlan,
+    Library,
+    Precision,
+    format_bytes,
+    hub,
+    is_quick,
+    parse_reference,
+    read_catalogue,
+    recommended,
+    tokens_per_s,
+)
 from wordlathe_engine.runner import tuning
-from wordlathe_engine.speed.optimize import BUDGET_S, optimize
+from wordlathe_engine.speed import BUDGET_S, find_fastest
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -126,7 +130,7 @@ def _catalogue(library: Library, args: argparse.Namespace) -> None:
             "recommended": entry.fits() and entry == recommended(entry.purpose),
             "installed": entry.name.lower() in installed,
         }
-        for entry in catalogue()
+        for entry in read_catalogue()
     ]
     if args.json:
         print_json(entries)
@@ -159,7 +163,7 @@ def _optimize(library: Library, args: argparse.Namespace) -> None:
         _answer(args, {"forgotten": forgotten}, text)
         return
     model = show_progress(library.prepare(args.model, _precision(args)))
-    result = show_progress(optimize(model, args.seconds))
+    result = show_progress(find_fastest(model, args.seconds))
     if result.trials and not args.json:
         rows = (
             (trial.describe(), f"{trial.speed_up:.2f}" if trial.speed_up else "-", trial.outcome)
@@ -205,7 +209,7 @@ def _pull(library: Library, args: argparse.Namespace) -> None:
     _answer(args, asdict(model), f"{model.name} is ready, with {model.precision} weights.")
 
 
-def _describe(plan: Plan) -> str:
+def _describe(plan: InstallPlan) -> str:
     name = f"{plan.name} (installed)" if plan.installed else plan.name
     facts = {"Model": name, "Revision": plan.revision, **plan.facts()}
     return "\n".join(f"{label:10}{value}" for label, value in facts.items() if value)

@@ -13,11 +13,11 @@ from weakref import WeakSet
 
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.files import FileExists, unused_name, write_output
-from wordlathe_engine.models.pace import Pace
+from wordlathe_engine.models import Pace
 from wordlathe_engine.progress import LOADING, Work
 
 if TYPE_CHECKING:
-    from wordlathe_engine.tasks.run import Run
+    from wordlathe_engine.tasks import Run
 
 T = TypeVar("T")
 

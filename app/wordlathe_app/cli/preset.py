@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from wordlathe_app.cli import flags
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.options.presets import Preset, Presets
+from wordlathe_engine.options import Preset, Presets
 
 
 def named_preset(args: argparse.Namespace) -> Preset:

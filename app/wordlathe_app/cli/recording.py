@@ -7,10 +7,9 @@ from typing import Any
 
 from wordlathe_app.cli.output import notify
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.history.records import Contents, Document, Part
-from wordlathe_engine.history.store import History
+from wordlathe_engine.history import Contents, Document, History, Part
 from wordlathe_engine.records import DamagedRecord
-from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.tasks import Run
 
 
 class Recorder:

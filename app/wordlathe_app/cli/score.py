@@ -6,10 +6,9 @@ from wordlathe_app.cli import flags
 from wordlathe_app.cli.output import notify, print_json, print_table, show_progress, write
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.inspection.scored_text import Score
-from wordlathe_engine.inspection.scoring import DEFAULT_WINDOW, Scoring, rank, score_text, shares
+from wordlathe_engine.inspection import SCORING_WINDOW, Score, Scoring, rank, score_text, shares
 from wordlathe_engine.options import LOAD_OPTIONS
-from wordlathe_engine.text.limits import check_words
+from wordlathe_engine.text import check_words
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--window",
         type=int,
         metavar="N",
-        help=f"tokens read at once (default: {DEFAULT_WINDOW}, or the context)",
+        help=f"tokens read at once (default: {SCORING_WINDOW}, or the context)",
     )
     parser.add_argument(
         "--stride", type=int, metavar="N", help="new tokens scored by each later window (default: 3/4 of it)"

@@ -5,11 +5,11 @@ import sys
 import time
 
 from wordlathe_app.cli import flags
-from wordlathe_app.cli.interrupt import interrupt_as_cancel
 from wordlathe_app.cli.output import notify, write
+from wordlathe_app.interrupt import interrupt_as_cancel
 from wordlathe_app.server import access
-from wordlathe_app.server.exchange import RUNNING, Exchange
-from wordlathe_app.server.serving import Listening, Setup, serve
+from wordlathe_app.server.served_request import RUNNING, ServedRequest
+from wordlathe_app.server.serving import Listening, ServerSetup, serve
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.options import LOAD_OPTIONS
 from wordlathe_engine.scheduler import Scheduler
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     settings, key = flags.given(args, LOAD_OPTIONS), access.current_key()
     with Engine() as engine:
         default = flags.load_model(engine, args.model, settings).model.name if args.model else ""
-        setup = Setup(lambda: key, args.host, args.port, default, lambda _: settings)
+        setup = ServerSetup(lambda: key, args.host, args.port, default, lambda _: settings)
         with interrupt_as_cancel() as cancel:
             for event in serve(Scheduler(engine), setup, cancel):
                 if isinstance(event, Listening):
@@ -55,7 +55,7 @@ def _announce(url: str, host: str, key: str) -> None:
     write(f"Address: {url}\nKey: {key}\n")
 
 
-def _describe(exchange: Exchange) -> str:
+def _describe(exchange: ServedRequest) -> str:
     """With none of the request's text."""
     counts = f"{exchange.prompt_tokens:,} in, {exchange.new_tokens:,} out, {exchange.seconds:.1f} s"
     when = time.strftime("%H:%M:%S", time.localtime(exchange.began))

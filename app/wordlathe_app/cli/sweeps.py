@@ -8,28 +8,34 @@ from dataclasses import replace
 from pathlib import Path
 
 from wordlathe_app.cli import flags
-from wordlathe_app.cli.interrupt import interrupt_as_cancel
 from wordlathe_app.cli.output import notify, show_progress
 from wordlathe_app.cli.preset import named_preset
 from wordlathe_app.cli.recording import Recorder
-from wordlathe_engine.comparison import stored
-from wordlathe_engine.comparison.axes import parse_axis, text_or_file
-from wordlathe_engine.comparison.cases import CaseTable, read_case_table
-from wordlathe_engine.comparison.checks import CHECKS, DEFAULT_MIN_CHRF
-from wordlathe_engine.comparison.plan import Plan
-from wordlathe_engine.comparison.running import CellEnded, Loading
-from wordlathe_engine.comparison.search import SearchEvent
-from wordlathe_engine.comparison.sweep import Sweep
-from wordlathe_engine.comparison.table import ResultTable, SearchState
+from wordlathe_app.interrupt import interrupt_as_cancel
+from wordlathe_engine.comparison import (
+    CHECKS,
+    DEFAULT_MIN_CHRF,
+    CaseTable,
+    CellEnded,
+    Loading,
+    ResultTable,
+    SearchEvent,
+    SearchState,
+    Sweep,
+    SweepPlan,
+    parse_axis,
+    read_case_table,
+    stored,
+    text_or_file,
+)
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import UsageError, WordlatheError
-from wordlathe_engine.history.records import Document, new_id
-from wordlathe_engine.history.store import History
+from wordlathe_engine.history import Document, History, new_id
 from wordlathe_engine.options import LOAD_OPTIONS
 from wordlathe_engine.progress import Cancel, Progress
 from wordlathe_engine.records import DamagedRecord
-from wordlathe_engine.tasks.run import Run
-from wordlathe_engine.text.prompt_template import places
+from wordlathe_engine.tasks import Run
+from wordlathe_engine.text import places
 
 PROMPTS_HELP = "a table of cases (.csv, .tsv, .jsonl, .json), or a text file with a prompt a line"
 
@@ -73,7 +79,7 @@ def sweep_from(args: argparse.Namespace, budget_s: float = 0) -> Sweep:
         raise UsageError("--reference-column goes with --prompts.", "For one PROMPT, use --reference.")
     else:
         table = CaseTable.of_one(flags.read_input(args.prompt, args.decoding), args.reference)
-    plan = Plan(
+    plan = SweepPlan(
         preset.model,
         table,
         templates,

@@ -9,12 +9,9 @@ from typing import Any
 from wordlathe_app.cli import flags
 from wordlathe_app.cli.output import notify, print_json, print_table, show_progress, write
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.inspection.alignment import Tokens
-from wordlathe_engine.inspection.lexicon import PIECE_COLUMNS, Lexicon
-from wordlathe_engine.inspection.opening import open_lexicon
-from wordlathe_engine.models.library import Library
-from wordlathe_engine.text.phrase_lists import read_phrases
-from wordlathe_engine.text.phrases import PhraseMatcher
+from wordlathe_engine.inspection import PIECE_COLUMNS, Lexicon, Tokens, open_lexicon
+from wordlathe_engine.models import Library
+from wordlathe_engine.text import PhraseMatcher, read_phrases
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

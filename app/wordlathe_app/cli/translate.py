@@ -8,36 +8,44 @@ from contextlib import suppress
 from pathlib import Path
 
 from wordlathe_app.cli import flags
-from wordlathe_app.cli.interrupt import interrupt_as_cancel
 from wordlathe_app.cli.output import OutputFile, notify, print_json, show_progress, write
 from wordlathe_app.cli.recording import Recorder
-from wordlathe_engine.documents.formats import FORMATS, MAX_TEXT_BYTES, format_of, parse, read_source
-from wordlathe_engine.documents.languages import standard_code
-from wordlathe_engine.documents.source import Source
+from wordlathe_app.interrupt import interrupt_as_cancel
+from wordlathe_engine.documents import (
+    FORMATS,
+    MAX_TEXT_BYTES,
+    Source,
+    format_of,
+    parse,
+    read_source,
+    standard_code,
+)
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
-from wordlathe_engine.files import Decoding, FileExists, read_text, read_text_stream
-from wordlathe_engine.history.records import Document
-from wordlathe_engine.history.store import History
+from wordlathe_engine.files import EncodingChoice, FileExists, read_text, read_text_stream
+from wordlathe_engine.history import Document, History
 from wordlathe_engine.options import LOAD_OPTIONS, Values
 from wordlathe_engine.progress import Progress, Work
-from wordlathe_engine.text.phrase_lists import MAX_LIST_BYTES
-from wordlathe_engine.translation import saved
-from wordlathe_engine.translation.advice import check_before_download, recommend
-from wordlathe_engine.translation.conventions import (
+from wordlathe_engine.text import MAX_LIST_BYTES
+from wordlathe_engine.translation import (
+    STAGE,
     Direction,
+    Glossary,
+    Manuscript,
+    Memory,
     PairUnavailable,
+    Translated,
+    Worksheet,
+    adopt,
+    check_before_download,
     choose_direction,
+    fill_worksheet,
     read_convention,
+    recipe,
+    recommend,
+    saved,
+    terms_in_file,
 )
-from wordlathe_engine.translation.decoding import recipe
-from wordlathe_engine.translation.filling import fill, take
-from wordlathe_engine.translation.glossary import Glossary
-from wordlathe_engine.translation.glossary_files import terms_in_file
-from wordlathe_engine.translation.manuscript import Manuscript
-from wordlathe_engine.translation.memory import Memory
-from wordlathe_engine.translation.translate import STAGE, Translated
-from wordlathe_engine.translation.worksheet import Worksheet
 
 _FLAGS_SHOWN = 20
 
@@ -113,7 +121,11 @@ def run(args: argparse.Namespace) -> None:
         with interrupt_as_cancel() as cancel:
             try:
                 show_progress(
-                    _keep(fill(loaded, pool, sheet, direction, options, memory, cancel), sheet, recorder)
+                    _keep(
+                        fill_worksheet(loaded, pool, sheet, direction, options, memory, cancel),
+                        sheet,
+                        recorder,
+                    )
                 )
             finally:  # A crash of the model, too, leaves the finished sentences.
                 if sheet.count_untranslated() < max(1, len(sheet.sentences)):
@@ -131,7 +143,7 @@ def _output_file(args: argparse.Namespace, path: Path | None) -> OutputFile | No
         raise
 
 
-def _read(path: Path | None, format: str, decoding: Decoding) -> Source:
+def _read(path: Path | None, format: str, decoding: EncodingChoice) -> Source:
     if path:
         return read_source(path, format, decoding)
     name = "Standard input"
@@ -173,7 +185,7 @@ def _carry_on(recorder: Recorder, sheet: Worksheet) -> None:
 def _keep(batches: Iterable[Translated], sheet: Worksheet, recorder: Recorder) -> Work[None]:
     yield Progress(STAGE)
     for batch in batches:
-        recorder.save(saved.row_parts(sheet, take(sheet, batch, sheet.target)))
+        recorder.save(saved.row_parts(sheet, adopt(sheet, batch, sheet.target)))
         if batch.recalled:
             notify(f"Sentences from the translation memory: {len(batch.recalled):,}.")
         for notice in batch.notices:

@@ -6,13 +6,9 @@ from pathlib import Path
 from wordlathe_app.cli import flags
 from wordlathe_app.cli.output import notify, print_json, show_progress, write
 from wordlathe_engine.engine import Engine
-from wordlathe_engine.inspection.grouping import DEFAULT_WINDOW, group_words
-from wordlathe_engine.inspection.tree import CAVEAT, Nested, to_svg
-from wordlathe_engine.inspection.words import sentences
+from wordlathe_engine.inspection import CAVEAT, GROUPING_WINDOW, Nested, group_words, sentences, to_svg
 from wordlathe_engine.options import LOAD_OPTIONS
-from wordlathe_engine.text.limits import check_words
-from wordlathe_engine.text.phrase_lists import parse_phrases, read_phrases
-from wordlathe_engine.text.phrases import PhraseMatcher
+from wordlathe_engine.text import PhraseMatcher, check_words, parse_phrases, read_phrases
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--window",
         type=int,
         metavar="N",
-        default=DEFAULT_WINDOW,
+        default=GROUPING_WINDOW,
         help="the chart's window in words (default: %(default)s); the sentence's length tries every tree",
     )
     flags.add_encoding_flag(parser)

@@ -4,19 +4,22 @@ import argparse
 
 from wordlathe_app.cli import flags, sweeps
 from wordlathe_app.cli.output import notify, print_json, print_table, write
-from wordlathe_engine.comparison.axes import SYSTEM, TEMPLATE
-from wordlathe_engine.comparison.finding import Finding, finding_of, search_standings
-from wordlathe_engine.comparison.search import run_search
-from wordlathe_engine.comparison.search_space import (
+from wordlathe_engine.comparison import (
     DEFAULT_BUDGET_S,
+    SYSTEM,
+    TEMPLATE,
+    SearchOutcome,
     as_search,
     check_budget,
+    outcome_of,
+    run_search,
+    search_standings,
     suggestions,
 )
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import Cancelled, WordlatheError
-from wordlathe_engine.history.store import History
-from wordlathe_engine.options.presets import Presets
+from wordlathe_engine.history import History
+from wordlathe_engine.options import Presets
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
         job = sweeps.RecordedSweep(args, engine, history, as_search(sweep, [each.axis for each in offered]))
         job.run(run_search)
 
-    if (finding := finding_of(job.table)) is None:
+    if (finding := outcome_of(job.table)) is None:
         raise Cancelled
     job.refuse_if_nothing_ran()
     if finding.start is None:
@@ -61,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
     print_json({"id": job.recorder.id, **finding.to_json()}) if args.json else _print(finding)
 
 
-def _print(finding: Finding) -> None:
+def _print(finding: SearchOutcome) -> None:
     rows = ([each.label, f"{each.passed} of {each.checked}"] for each in search_standings(finding.table))
     print_table(["Setting", "Passed in the search"], rows)
     write(f"\n{finding.headline}. {finding.explanation}\n")

@@ -7,7 +7,6 @@ from wordlathe_app.desktop.bridge import Bridge, Job
 from wordlathe_app.desktop.theme import code_font
 from wordlathe_app.desktop.widgets.basics import M, label, named, row
 from wordlathe_app.desktop.widgets.dialogs import dialog
-from wordlathe_app.desktop.window import MainWindow
 from wordlathe_app.licences import Notice, notices
 from wordlathe_engine.version import __version__
 
@@ -37,8 +36,8 @@ class Licences(QWidget):
         self.text.setPlainText(f"{notice.title}\n{notice.licence}\n\n{text}")
 
 
-def show_about(window: MainWindow) -> QDialog:
-    licences = Licences(window.workbench.bridge)
+def show_about(window: QWidget, bridge: Bridge) -> QDialog:
+    licences = Licences(bridge)
     about = dialog(
         window,
         "About Wordlathe",

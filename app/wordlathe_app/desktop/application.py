@@ -9,9 +9,9 @@ import sys
 from PySide6.QtCore import QSocketNotifier
 from PySide6.QtWidgets import QApplication
 
-from wordlathe_app.cli.interrupt import heeded_signals
 from wordlathe_app.desktop.theme import app_icon
 from wordlathe_app.desktop.window import MainWindow
+from wordlathe_app.interrupt import heeded_signals
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.version import __version__
 

@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine import records
-from wordlathe_engine.history.records import Contents, Document, Part, new_id
-from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.history import Contents, Document, Part, new_id
+from wordlathe_engine.tasks import Run
 
 # A changed text is written and indexed whole, so a long one waits longer between saves.
 _SAVE_MS, _LONGEST_SAVE_MS, _SAVED_CHARACTERS_PER_MS = 500, 5000, 100

@@ -10,7 +10,7 @@ from wordlathe_app.desktop.widgets.dialogs import dialog
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.diagnostics import Diagnosis, diagnose
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.tasks.loaded_model import LoadedModel
+from wordlathe_engine.tasks import LoadedModel
 
 
 def show_diagnostics(parent: QWidget, workbench: Workbench) -> QDialog:

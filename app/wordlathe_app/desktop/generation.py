@@ -13,13 +13,20 @@ from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.computer import logical_cores
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.options.rules import is_greedy
+from wordlathe_engine.options import is_greedy
 from wordlathe_engine.progress import Cancel
-from wordlathe_engine.tasks.events import Event, Finished, Reading, Started, Text
-from wordlathe_engine.tasks.loaded_model import LoadedModel
-from wordlathe_engine.tasks.loop_guard import stop_loops
-from wordlathe_engine.tasks.request import Request
-from wordlathe_engine.tasks.run import STOP_REASONS, Run
+from wordlathe_engine.tasks import (
+    STOP_REASONS,
+    Event,
+    Finished,
+    LoadedModel,
+    Reading,
+    Request,
+    Run,
+    Started,
+    Text,
+    stop_loops,
+)
 
 Asking: TypeAlias = Request | Callable[[LoadedModel], Request]
 """A function is called off the main thread, once the model's turn has come."""

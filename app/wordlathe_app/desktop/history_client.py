@@ -8,8 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from wordlathe_app.desktop.bridge import Bridge, Job, ignore
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.history.records import Contents, Document
-from wordlathe_engine.history.store import DeletedEntry, History, NotWiped
+from wordlathe_engine.history import Contents, DeletedEntry, Document, History, NotWiped
 from wordlathe_engine.progress import Cancel
 
 T = TypeVar("T")

@@ -8,12 +8,11 @@ from PySide6.QtCore import QObject, Signal
 from wordlathe_app.desktop.bridge import Bridge, Job, ignore
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import Cancelled, WordlatheError
-from wordlathe_engine.models.library import InstalledModel
-from wordlathe_engine.models.model import Model
+from wordlathe_engine.models import InstalledModel, Model
 from wordlathe_engine.options import Values
 from wordlathe_engine.progress import Cancel, Progress, Work
 from wordlathe_engine.scheduler import Scheduler
-from wordlathe_engine.tasks.loaded_model import LoadedModel
+from wordlathe_engine.tasks import LoadedModel
 
 _PASSING_S = 0.2  # The user may only be passing through a page, on the way to another.
 

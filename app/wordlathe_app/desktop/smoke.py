@@ -16,8 +16,8 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from wordlathe_app.desktop.about import Licences, show_about
 from wordlathe_app.desktop.application import create_application
+from wordlathe_app.desktop.page_list import PAGES
 from wordlathe_app.desktop.pages.chat.page import ChatPage
-from wordlathe_app.desktop.pages.registry import PAGES
 from wordlathe_app.desktop.widgets.markdown.highlight import coloured
 from wordlathe_app.desktop.widgets.markdown.typesetting import Formula, outline
 from wordlathe_app.desktop.widgets.welcome import Welcome
@@ -74,7 +74,7 @@ class FirstUse:
             else:
                 self._note(f"The page {entry.key} did not open.")
             self._window.grab().save(str(pictures / f"{entry.key}.png"))
-        about = show_about(self._window)
+        about = show_about(self._window, self._window.workbench.bridge)
         self._wait()
         self._seen["licences"] = about.findChildren(Licences)[0].names.count()
         about.grab().save(str(pictures / "about.png"))

@@ -49,7 +49,7 @@ class MainWindow(QMainWindow):
             self._splitter.addWidget(part)
         self._splitter.setStretchFactor(1, 1)
         self.setCentralWidget(self._splitter)
-        build_menus(self)
+        build_menus(self, parts=self)
         shortcut("Esc", self, lambda: self.stack.page.stop())
 
         workbench.status.connect(self.status.setText)

@@ -7,7 +7,7 @@ from wordlathe_app.desktop.history_client import HistoryClient
 from wordlathe_app.desktop.model_control import ModelControl
 from wordlathe_app.desktop.option_state import OptionState
 from wordlathe_app.desktop.settings import Settings
-from wordlathe_engine.options.presets import Preset
+from wordlathe_engine.options import Preset
 
 
 class Workbench(QObject):

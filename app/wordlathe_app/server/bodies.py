@@ -18,7 +18,7 @@ _Penalty: TypeAlias = Annotated[float, Meta(ge=-2, le=2)]
 _Length: TypeAlias = Annotated[int, Meta(ge=1)]
 
 
-class Part(Struct):
+class ContentPart(Struct):
     type: str
     text: str = ""
     refusal: str = ""
@@ -29,7 +29,7 @@ class CalledFunction(Struct):
     arguments: str
 
 
-class Call(Struct):
+class ToolCallBody(Struct):
     id: str
     function: CalledFunction
     type: Literal["function"] = "function"
@@ -37,10 +37,10 @@ class Call(Struct):
 
 class Turn(Struct):
     role: Literal["system", "developer", "user", "assistant", "tool"]
-    content: str | list[Part] | None = None
+    content: str | list[ContentPart] | None = None
     name: str | None = None
     refusal: str | None = None
-    tool_calls: list[Call] | None = None
+    tool_calls: list[ToolCallBody] | None = None
     tool_call_id: str | None = None
     function_call: None = None
     audio: None = None
@@ -53,13 +53,13 @@ class Function(Struct):
     strict: bool | None = None
 
 
-class Tool(Struct, tag="function", tag_field="type"):
+class ToolBody(Struct, tag="function", tag_field="type"):
     function: Function
 
 
 class Allowed(Struct):
     mode: Literal["auto", "required"]
-    tools: Annotated[list[Tool], Meta(min_length=1)]
+    tools: Annotated[list[ToolBody], Meta(min_length=1)]
 
 
 class AllowedTools(Struct, tag="allowed_tools", tag_field="type"):
@@ -103,8 +103,8 @@ class ChatBody(Body):
     max_completion_tokens: _Length | None = None
     logprobs: bool = False
     top_logprobs: Annotated[int, Meta(ge=0, le=20)] = 0
-    tools: list[Tool] = []
-    tool_choice: Literal["none", "auto", "required"] | Tool | AllowedTools = "auto"
+    tools: list[ToolBody] = []
+    tool_choice: Literal["none", "auto", "required"] | ToolBody | AllowedTools = "auto"
     parallel_tool_calls: bool = True
     reasoning_effort: str | None = None
     verbosity: Literal["medium"] = "medium"

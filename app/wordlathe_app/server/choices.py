@@ -5,11 +5,8 @@ import secrets
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, TypeAlias
 
-from wordlathe_engine.tasks.prompt import Prompt
-from wordlathe_engine.tasks.run import Output
-from wordlathe_engine.text.reply_reader import Piece, ReplyReader
-from wordlathe_engine.text.spelling import piece_bytes, readable
-from wordlathe_engine.text.tokenizer import Tokenizer
+from wordlathe_engine.tasks import Output, Prompt
+from wordlathe_engine.text import Piece, ReplyReader, Tokenizer, piece_bytes, readable
 
 Json: TypeAlias = dict[str, Any]
 _IMPOSSIBLE = -9999.0  # As OpenAI writes it, since JSON has no infinity.
@@ -22,7 +19,7 @@ class _Step(NamedTuple):
     top: list[tuple[int, float]]
 
 
-class Choice(ABC):
+class ResponseChoice(ABC):
     def __init__(self, index: int, tokenizer: Tokenizer, top: int | None) -> None:
         """`top` is how many candidates to report for each token; None reports no log-probabilities."""
         self._index, self._tokenizer, self._top = index, tokenizer, top
@@ -63,7 +60,7 @@ class Choice(ABC):
         return steps
 
 
-class TextChoice(Choice):
+class TextChoice(ResponseChoice):
     def __init__(self, index: int, tokenizer: Tokenizer, top: int | None, prompt: str, echo: bool) -> None:
         super().__init__(index, tokenizer, top)
         self._offset = len(prompt)
@@ -97,7 +94,7 @@ class TextChoice(Choice):
         }
 
 
-class ChatChoice(Choice):
+class ChatChoice(ResponseChoice):
     def __init__(
         self, index: int, tokenizer: Tokenizer, top: int | None, prompt: Prompt, tools: list[str]
     ) -> None:

@@ -7,19 +7,16 @@ from contextlib import closing
 from dataclasses import replace
 
 from wordlathe_app.server.bodies import ChatBody, CompletionBody, read_body
-from wordlathe_app.server.choices import ChatChoice, Choice, Json, TextChoice
+from wordlathe_app.server.choices import ChatChoice, Json, ResponseChoice, TextChoice
 from wordlathe_app.server.errors import ApiError
 from wordlathe_app.server.offers import Offers
 from wordlathe_app.server.options import ChosenOptions, top_logprobs
 from wordlathe_app.server.prompts import chat_request, completion_requests
 from wordlathe_engine.engine import Engine
 from wordlathe_engine.errors import Cancelled
-from wordlathe_engine.options.presets import Preset
+from wordlathe_engine.options import Preset
 from wordlathe_engine.progress import Cancel
-from wordlathe_engine.tasks.events import Failed, Finished, Started, Text
-from wordlathe_engine.tasks.loaded_model import LoadedModel
-from wordlathe_engine.tasks.request import Request
-from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.tasks import Failed, Finished, LoadedModel, Request, Run, Started, Text
 
 _NO_PRESET = Preset("", {})
 
@@ -38,7 +35,7 @@ class Completion:
         )
         self.runs: dict[int, Run] = {}
         """By choice, as they finish."""
-        self._choices: dict[int, Choice] = {}
+        self._choices: dict[int, ResponseChoice] = {}
         self._noticed: dict[str, None] = {}
         self._heading = {
             "id": f"{'chatcmpl' if is_chat else 'cmpl'}-{secrets.token_hex(12)}",

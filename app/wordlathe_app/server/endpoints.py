@@ -15,8 +15,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from wordlathe_app.server import access, limits
 from wordlathe_app.server.errors import ApiError, as_api_error
-from wordlathe_app.server.exchange import Exchange
 from wordlathe_app.server.offers import Offer, Offers
+from wordlathe_app.server.served_request import ServedRequest
 from wordlathe_app.server.workers import Outgoing, Workers
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.progress import Cancel
@@ -26,7 +26,11 @@ _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 
 
 def make_app(
-    workers: Workers, offers: Offers, host: str, key: Callable[[], str], report: Callable[[Exchange], object]
+    workers: Workers,
+    offers: Offers,
+    host: str,
+    key: Callable[[], str],
+    report: Callable[[ServedRequest], object],
 ) -> ASGIApp:
     started = int(time.time())
 
@@ -58,7 +62,7 @@ def make_app(
             cause = f"There is no {request.method} {path!r:.100}. This server has {_SERVED}."
             error = ApiError(cause, status=error.status_code, code="unknown_url")
         failure = as_api_error(error)
-        report(Exchange(path[:100], failure.status, failure.message))
+        report(ServedRequest(path[:100], failure.status, failure.message))
         return JSONResponse(failure.body, failure.status, _HEADERS.get(failure.status))
 
     routes = Starlette(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wordlathe_app.server.errors import ApiError
-from wordlathe_engine.models.library import Library
-from wordlathe_engine.options.presets import Preset, Presets
+from wordlathe_engine.models import Library
+from wordlathe_engine.options import Preset, Presets
 
 _LIST_KEPT_S = 2
 

@@ -8,10 +8,18 @@ from typing import Any
 from wordlathe_app.server.bodies import Body, ChatBody, CompletionBody
 from wordlathe_app.server.errors import ApiError
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.options import GENERATION_OPTIONS, OPTIONS, Values, review
-from wordlathe_engine.options.rules import is_greedy, why_not_streamed
-from wordlathe_engine.options.table import MAX_SEED, MAX_TOKENS, SAMPLING
-from wordlathe_engine.tasks.loaded_model import LoadedModel
+from wordlathe_engine.options import (
+    GENERATION_OPTIONS,
+    MAX_SEED,
+    MAX_TOKENS,
+    OPTIONS,
+    SAMPLING,
+    Values,
+    is_greedy,
+    review,
+    why_not_streamed,
+)
+from wordlathe_engine.tasks import LoadedModel
 
 _COMPLETION_LENGTH = 16  # OpenAI's default.
 _OTHER_SERVERS = {"top_k": "sampling_topk", "min_p": "sampling_minp"}

@@ -7,10 +7,9 @@ from wordlathe_app.server import bodies, limits
 from wordlathe_app.server.bodies import ChatBody, CompletionBody
 from wordlathe_app.server.errors import ApiError
 from wordlathe_engine import records
-from wordlathe_engine.options.presets import Preset
-from wordlathe_engine.tasks.request import Request
-from wordlathe_engine.text.message import Message, ToolCall
-from wordlathe_engine.text.tools import Tool, Toolset
+from wordlathe_engine.options import Preset
+from wordlathe_engine.tasks import Request
+from wordlathe_engine.text import Message, Tool, ToolCall, Toolset
 
 
 def chat_request(body: ChatBody, preset: Preset) -> Request:
@@ -79,7 +78,7 @@ def _text_of(turn: bodies.Turn, place: str) -> str:
 
 
 def _calls_of(turn: bodies.Turn, place: str) -> tuple[ToolCall, ...]:
-    def read(call: bodies.Call) -> ToolCall:
+    def read(call: bodies.ToolCallBody) -> ToolCall:
         try:
             arguments = records.decode(call.function.arguments or "{}", dict[str, Any], "A call's arguments")
         except records.DamagedRecord as error:
@@ -115,7 +114,7 @@ def _toolset(body: ChatBody) -> Toolset:
     names = tuple(tool.function.name for tool in only)
     if not tools.keys() >= set(names) or (mode == "required" and not tools):
         raise ApiError("tool_choice asks for a tool that is not in tools.", "tool_choice")
-    parallel = body.parallel_tool_calls and not isinstance(choice, bodies.Tool)
+    parallel = body.parallel_tool_calls and not isinstance(choice, bodies.ToolBody)
     return (
         Toolset() if mode == "none" else Toolset(tuple(tools.values()), names, mode == "required", parallel)
     )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 
 from wordlathe_app.server import access, limits
-from wordlathe_app.server.exchange import Exchange
+from wordlathe_app.server.served_request import ServedRequest
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.options import Values
 from wordlathe_engine.progress import Cancel
@@ -18,7 +18,7 @@ _LAST_WORDS_S = 1
 
 
 @dataclass(frozen=True)
-class Setup:
+class ServerSetup:
     """Any thread may call the functions, and their answers may change while the server runs."""
 
     key: Callable[[], str]
@@ -35,14 +35,16 @@ class Listening:
     url: str
 
 
-def serve(scheduler: Scheduler, setup: Setup, cancel: Cancel) -> Generator[Listening | Exchange, None, None]:
+def serve(
+    scheduler: Scheduler, setup: ServerSetup, cancel: Cancel
+) -> Generator[Listening | ServedRequest, None, None]:
     import uvicorn
 
     from wordlathe_app.server.endpoints import make_app
     from wordlathe_app.server.offers import Offers
     from wordlathe_app.server.workers import Workers
 
-    reports = queue.SimpleQueue[Exchange]()
+    reports = queue.SimpleQueue[ServedRequest]()
     offers = Offers(scheduler.engine.library, setup.default_model)
     workers = Workers(scheduler, offers, setup.load_settings, reports.put)
     config = uvicorn.Config(

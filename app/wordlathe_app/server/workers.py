@@ -13,8 +13,8 @@ import msgspec
 from wordlathe_app.server import limits
 from wordlathe_app.server.completion import Completion
 from wordlathe_app.server.errors import ApiError, as_api_error
-from wordlathe_app.server.exchange import DISCONNECTED, Exchange
 from wordlathe_app.server.offers import Offers
+from wordlathe_app.server.served_request import DISCONNECTED, ServedRequest
 from wordlathe_engine.errors import Cancelled, WordlatheError
 from wordlathe_engine.options import Values
 from wordlathe_engine.progress import Cancel
@@ -36,7 +36,7 @@ class Workers:
         scheduler: Scheduler,
         offers: Offers,
         settings: Callable[[str], Values | None],
-        report: Callable[[Exchange], object],
+        report: Callable[[ServedRequest], object],
     ) -> None:
         self._scheduler, self._offers, self._settings, self._report = scheduler, offers, settings, report
         self._lock = threading.Lock()
@@ -54,7 +54,7 @@ class Workers:
         """Set what it returns when the client leaves."""
         cancel = Cancel()
         thread = threading.Thread(
-            target=self._work, args=(Exchange(path), is_chat, data, send, cancel), name="server request"
+            target=self._work, args=(ServedRequest(path), is_chat, data, send, cancel), name="server request"
         )
         with self._lock:
             self.check_room()
@@ -73,7 +73,7 @@ class Workers:
 
     def _work(
         self,
-        exchange: Exchange,
+        exchange: ServedRequest,
         is_chat: bool,
         data: bytes,
         send: Callable[[Outgoing], object],
@@ -119,7 +119,7 @@ def _event(data: bytes, is_last: bool = True) -> Outgoing:
     return Outgoing(b"data: " + data + b"\n\n", is_event=True, is_last=is_last)
 
 
-def _with_results(exchange: Exchange, completion: Completion | None, seconds: float) -> Exchange:
+def _with_results(exchange: ServedRequest, completion: Completion | None, seconds: float) -> ServedRequest:
     if completion is None:
         return exchange
     usage = completion.usage()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wordlathe_engine.attachments.attachment import Attachment
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.files import Decoding, decode_text, read_bytes
+from wordlathe_engine.files import EncodingChoice, decode_text, read_bytes
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.text.limits import check_size
 
@@ -19,7 +19,7 @@ _PDF_START = b"%PDF-"
 _LISTED_PAGES = 8
 
 
-def read_attachment(path: Path, decoding: Decoding, cancel: Cancel) -> tuple[Attachment, str]:
+def read_attachment(path: Path, decoding: EncodingChoice, cancel: Cancel) -> tuple[Attachment, str]:
     """Also a notice, unless all of the file could be read."""
     # The model reads the name too, so it has to be one line of valid Unicode.
     name = re.sub(r"\s", " ", os.fsencode(path.name).decode(errors="replace"))

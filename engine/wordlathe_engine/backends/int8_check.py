@@ -10,15 +10,16 @@ import numpy as np
 
 from wordlathe_engine.backends.choice import BACKENDS, cpu_backend
 from wordlathe_engine.backends.ctranslate2.model import seed_library
-from wordlathe_engine.backends.interface import BackendUnusable, Load, Passage
+from wordlathe_engine.backends.interface import BackendUnusable, Load, TokenWindow
 from wordlathe_engine.computer import physical_cores
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models.convert.checkpoint import Array
 from wordlathe_engine.models.convert.quality import Quality
 from wordlathe_engine.models.model import Model, ModelKind
+from wordlathe_engine.models.text_files import read_profile
 from wordlathe_engine.progress import Progress, Report
 from wordlathe_engine.sampling.rules import log_total
-from wordlathe_engine.text.profile import TextProfile, read_profile
+from wordlathe_engine.text.profile import TextProfile
 
 STAGE = "Checking quality"
 WINDOW = 256
@@ -81,7 +82,7 @@ def _continue(
         native = _open(model, backend)
         for number, ids in enumerate(windows):
             report(Progress(STAGE, done + number, 2 * len(windows)))
-            for _, lines in native.read([Passage(ids, range(len(ids) - 1))]):
+            for _, lines in native.read([TokenWindow(ids, range(len(ids) - 1))]):
                 yield from lines
 
     tokens = (token for ids in windows for token in ids[1:])

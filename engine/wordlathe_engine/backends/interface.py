@@ -96,7 +96,7 @@ class Channel(Protocol):
         """Bring the two attributes up to date. `wait` is for a call in lockstep."""
 
 
-class Passage(NamedTuple):
+class TokenWindow(NamedTuple):
     ids: list[int]
     wanted: Sequence[int]
     """The places in `ids` after which the next token's log-probabilities are wanted, in order."""
@@ -113,11 +113,11 @@ class NativeModel(Protocol):
 
     def explain(self, error: Exception) -> WordlatheError: ...
 
-    def read(self, passages: Sequence[Passage]) -> Iterator[tuple[int, "ndarray"]]:
+    def read(self, passages: Sequence[TokenWindow]) -> Iterator[tuple[int, "ndarray"]]:
         """For a decoder: a passage's number and its next wanted lines, in pieces that take little time."""
 
     def score(
-        self, passages: Sequence[Passage], source: list[int] | None
+        self, passages: Sequence[TokenWindow], source: list[int] | None
     ) -> Generator[None, None, list[list[float]]]:
         """The log-probability of the token that follows each wanted place. -1 is before the first."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from wordlathe_engine.backends.interface import NativeModel, Passage
+from wordlathe_engine.backends.interface import NativeModel, TokenWindow
 
 EXPECTED = 3
 _BATCH_BLANKS = 32
@@ -39,7 +39,7 @@ class Questions(NamedTuple):
 def score_rows(
     model: NativeModel, rows: list[ScoringRow], source: list[int] | None
 ) -> Generator[None, None, list[_Scored]]:
-    scores = yield from model.score([Passage(row.ids, row.places) for row in rows], source)
+    scores = yield from model.score([TokenWindow(row.ids, row.places) for row in rows], source)
     return [(log_probs, []) for log_probs in scores]
 
 
@@ -48,7 +48,7 @@ def score_and_expect(
 ) -> Generator[None, None, list[_Scored]]:
     """A decoder's scores, and from the same pass its likeliest tokens at every position."""
     scored: list[_Scored] = [([], []) for _ in rows]
-    for number, lines in model.read([Passage(row.ids[:-1], row.places) for row in rows]):
+    for number, lines in model.read([TokenWindow(row.ids[:-1], row.places) for row in rows]):
         (log_probs, expected), row = scored[number], rows[number]
         for line in lines:
             log_probs.append(float(line[row.ids[row.first_scored + len(log_probs)]]))
@@ -99,7 +99,7 @@ def _after_prefix(model: NativeModel, prefixes: list[tuple[int, ...]]) -> Iterat
         carried.setdefault(row, []).append(number)
     rows = sorted(carried, key=len, reverse=True)
     passages = [
-        Passage(list(row), [len(prefixes[number]) - 1 for number in carried[row][::-1]]) for row in rows
+        TokenWindow(list(row), [len(prefixes[number]) - 1 for number in carried[row][::-1]]) for row in rows
     ]
     for at, lines in model.read(passages):
         yield from ((carried[rows[at]].pop(), line) for line in lines)

@@ -4,6 +4,7 @@ Plain subprocesses rather than `multiprocessing`: they take their own environmen
 main module again, and leave no helper process behind.
 """
 
+from wordlathe_engine.child.link import serve
 from wordlathe_engine.child.parent import CHILD_FLAG, Child, ChildDied, run_in_child
 
-__all__ = ["CHILD_FLAG", "Child", "ChildDied", "run_in_child"]
+__all__ = ["CHILD_FLAG", "Child", "ChildDied", "run_in_child", "serve"]

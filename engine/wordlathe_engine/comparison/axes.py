@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.files import Decoding, read_text
+from wordlathe_engine.files import EncodingChoice, read_text
 from wordlathe_engine.models.model import short_name
 from wordlathe_engine.options import OPTIONS, Option
 from wordlathe_engine.options.option import escape, unescape
@@ -86,7 +86,7 @@ def _typed(value: object) -> str:
     return show_value(value) if value != "" else ""
 
 
-def parse_axis(name: str, typed: str, decoding: Decoding | None = None) -> Axis:
+def parse_axis(name: str, typed: str, decoding: EncodingChoice | None = None) -> Axis:
     r"""`typed` is a list such as `0.5, 1`, whose entries may be ranges: `1..8` or `0.2..1.4:0.4`.
 
     In a text, `\,` is a comma, and an empty entry means no text. `|` parts the choices of one value, and
@@ -113,7 +113,7 @@ def parse_axis(name: str, typed: str, decoding: Decoding | None = None) -> Axis:
     return _checked(option.name, [*map(option.check, values)] if typed.strip() else [])
 
 
-def text_or_file(typed: str, decoding: Decoding | None) -> str:
+def text_or_file(typed: str, decoding: EncodingChoice | None) -> str:
     """`@FILE` is that file's text, less the line break at its end. `@someone, hello` is just text."""
     if re.fullmatch(r"@(\S*[./\\]\w+|.*\.(txt|md|json))", typed):
         return read_text(Path(typed[1:]).expanduser(), _MAX_TEXT_BYTES, decoding).removesuffix("\n")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wordlathe_engine import tables
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.files import Decoding, read_text
+from wordlathe_engine.files import EncodingChoice, read_text
 from wordlathe_engine.text.limits import check_prompt
 from wordlathe_engine.text.prompt_template import fill, name_key, places
 
@@ -141,7 +141,9 @@ class CaseTable:
         ]
 
 
-def read_case_table(path: Path, decoding: Decoding | None = None, wanted: Sequence[str] = ()) -> CaseTable:
+def read_case_table(
+    path: Path, decoding: EncodingChoice | None = None, wanted: Sequence[str] = ()
+) -> CaseTable:
     """`wanted` are columns that the user has named, which help to tell the header from a title."""
     text, suffix = read_text(path, MAX_FILE_BYTES, decoding), path.suffix.lower()
     if suffix in tables.JSON_SUFFIXES:

@@ -13,7 +13,7 @@ from wordlathe_engine.text.prompt_template import as_template
 
 
 @dataclass(frozen=True)
-class Plan:
+class SweepPlan:
     model: str
     table: CaseTable | None
     """With none, each template is a prompt just as it stands."""

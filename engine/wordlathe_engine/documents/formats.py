@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from wordlathe_engine.documents.source import Source
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.files import Decoding, decode_text, read_bytes
+from wordlathe_engine.files import EncodingChoice, decode_text, read_bytes
 
 MAX_TEXT_BYTES = 5_000_000
 MAX_WORD_BYTES = 50_000_000
@@ -53,11 +53,11 @@ def parse(name: str, format: str, content: bytes) -> Source:
     return source
 
 
-def read_source(path: Path, format: str, decoding: Decoding | None = None) -> Source:
+def read_source(path: Path, format: str, decoding: EncodingChoice | None = None) -> Source:
     if format == "docx":
         return parse(path.name, format, read_bytes(path, MAX_WORD_BYTES))
     data = read_bytes(path, MAX_TEXT_BYTES)
-    decoding = decoding or Decoding()
+    decoding = decoding or EncodingChoice()
     if format == "po" and not decoding.encoding and (stated := _PO_CHARSET.search(data)):
         decoding = replace(decoding, encoding=stated[1].decode(), overrides_unicode=False)
     return parse(path.name, format, decode_text(data, path.name, decoding).encode())

@@ -8,7 +8,7 @@ from typing import Any
 
 import polib
 
-from wordlathe_engine.documents.gettext_message import Accelerators, Message
+from wordlathe_engine.documents.gettext_message import Accelerators, PoMessage
 from wordlathe_engine.documents.gettext_rules import MOST_FORMS, counts_by_form, format_fault
 from wordlathe_engine.documents.languages import (
     base_code,
@@ -33,7 +33,7 @@ _TEMPLATE_VALUE = re.compile(r"$|PACKAGE VERSION|FULL NAME|LANGUAGE <")
 class _Form:
     """A message's source, for one of its translations. Which are needed depends on the language."""
 
-    message: Message
+    message: PoMessage
     passages: list[int]
     entry: Any
     number: int
@@ -199,8 +199,8 @@ class Gettext(Source):
             numbers = self._numbers(entry, self._language)
             draft = entry.msgstr_plural.get(numbers.index(number), "") if number in numbers else ""
         original = entry.msgid if number == _SINGULAR else entry.msgid_plural
-        message = Message.read(original, self._accelerators, is_whole=bool(draft.strip()))
-        shown = Message.read(draft, self._accelerators, is_whole=True) if message.accelerator else None
+        message = PoMessage.read(original, self._accelerators, is_whole=bool(draft.strip()))
+        shown = PoMessage.read(draft, self._accelerators, is_whole=True) if message.accelerator else None
         if shown and shown.accelerator:
             message = replace(message, accelerator=shown.accelerator)
         form = _Form(message, [], entry, number, draft)

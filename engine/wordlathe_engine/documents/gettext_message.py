@@ -47,7 +47,7 @@ class Accelerators:
 
 
 @dataclass(frozen=True)
-class Message:
+class PoMessage:
     original: str
     text: str
     """Without its accelerator's sign, and with `&` for `&&`."""
@@ -56,7 +56,7 @@ class Message:
     spans: list[tuple[int, int]]
 
     @classmethod
-    def read(cls, original: str, accelerators: Accelerators, is_whole: bool = False) -> "Message":
+    def read(cls, original: str, accelerators: Accelerators, is_whole: bool = False) -> "PoMessage":
         text, accelerator = original, ""
         if (at := accelerators.find(text)) is not None:
             text, accelerator = text[:at] + text[at + 1 :], text[at : at + 2]

@@ -34,7 +34,7 @@ class Rescued:
         return f"{count} rescued; texts on the damaged pages are missing. The old file is {self.kept}."
 
 
-def rescue(history: History) -> Rescued:
+def rescue_history(history: History) -> Rescued:
     if not _is_damaged(history):
         raise UsageError(f"{history.path} is not damaged, so it is left as it is.")
     kept, entries = history.set_aside(), 0

@@ -24,7 +24,7 @@ from wordlathe_engine.text.limits import check_words
 from wordlathe_engine.text.phrases import PhraseMatcher
 from wordlathe_engine.text.spelling import piece_bytes
 
-DEFAULT_WINDOW = 4
+GROUPING_WINDOW = 4
 MAX_WORDS = 100
 MAX_TOKENS = 400
 MAX_SENTENCES = 500
@@ -85,7 +85,7 @@ def group_words(
     pool: Pool,
     sentences: Sequence[str],
     phrases: PhraseMatcher | None = None,
-    window: int = DEFAULT_WINDOW,
+    window: int = GROUPING_WINDOW,
     cancel: Cancel | None = None,
 ) -> Work[list[PhraseTree]]:
     """A tree for each sentence. No split cuts a word, or one of the `phrases`."""

@@ -22,8 +22,9 @@ from wordlathe_engine.models.source import (
     VOCABULARIES,
     require_tokenizer,
 )
+from wordlathe_engine.models.text_files import open_tokenizer, read_profile
 from wordlathe_engine.progress import Cancel, Work
-from wordlathe_engine.text.profile import TextProfile, open_tokenizer, read_profile
+from wordlathe_engine.text.profile import TextProfile
 from wordlathe_engine.text.tokenizer import Tokenizer
 from wordlathe_engine.text.vocabulary import read_tokenizer_settings, read_vocabulary, token_text
 

@@ -20,7 +20,7 @@ from wordlathe_engine.text.letters import is_word_letter
 from wordlathe_engine.text.limits import check_size, check_words
 from wordlathe_engine.text.tokenizer import Tokenizer
 
-DEFAULT_WINDOW = 1024
+SCORING_WINDOW = 1024
 SMALLEST_WINDOW = 8
 MAX_CANDIDATES = 1000
 _BATCH_TOKENS = 512
@@ -177,7 +177,7 @@ def _after(tokenizer: Tokenizer, context: str, text: str) -> tuple[list[int], To
 
 
 def _window_and_stride(loaded: LoadedModel, how: Scoring) -> tuple[int, int]:
-    window = min(DEFAULT_WINDOW, loaded.context_length) if how.window is None else how.window
+    window = min(SCORING_WINDOW, loaded.context_length) if how.window is None else how.window
     if not SMALLEST_WINDOW <= window <= loaded.context_length:
         raise UsageError(
             f"The window must be from {SMALLEST_WINDOW} tokens to this model's context of "

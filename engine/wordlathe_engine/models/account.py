@@ -54,7 +54,7 @@ def _look(report: Report) -> Account:
 def _sign_in(token: str, report: Report) -> Account:
     from huggingface_hub import errors, login
 
-    from wordlathe_engine.models.hub_client import api, explained
+    from wordlathe_engine.models.hub.client import api, explained
 
     with explained("your account"):
         try:
@@ -72,7 +72,7 @@ def _sign_in(token: str, report: Report) -> Account:
 def _sign_out(report: Report) -> Account:
     from huggingface_hub import logout
 
-    from wordlathe_engine.models.hub_client import explained
+    from wordlathe_engine.models.hub.client import explained
 
     environment = {name: os.environ.pop(name) for name in _VARIABLES if name in os.environ}
     with explained("your account"):

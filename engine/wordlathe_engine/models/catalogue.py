@@ -16,7 +16,7 @@ Purpose: TypeAlias = Literal["chat", "completion", "code", "translation", "summa
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogueEntry:
     name: str
     title: str
     purpose: Purpose
@@ -39,7 +39,7 @@ class Entry:
 
 
 @functools.cache
-def catalogue() -> tuple[Entry, ...]:
+def read_catalogue() -> tuple[CatalogueEntry, ...]:
     """Grouped by purpose, the best first."""
     text = files("wordlathe_resources").joinpath("catalogue.toml").read_text(encoding="utf-8")
-    return tuple(Entry(**entry) for entry in tomllib.loads(text)["model"])
+    return tuple(CatalogueEntry(**entry) for entry in tomllib.loads(text)["model"])

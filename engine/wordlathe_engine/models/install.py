@@ -8,7 +8,8 @@ from wordlathe_engine.child import run_in_child
 from wordlathe_engine.errors import Cancelled, WordlatheError
 from wordlathe_engine.models import hub, sizes
 from wordlathe_engine.models.builds import adopt_preconverted, convert_checkpoint
-from wordlathe_engine.models.convert import RECIPE_VERSION, Quality, compare_quality
+from wordlathe_engine.models.convert import RECIPE_VERSION, Quality
+from wordlathe_engine.models.judging import compare_quality
 from wordlathe_engine.models.library_entry import LibraryEntry
 from wordlathe_engine.models.manifest import Build, Manifest, Verdict
 from wordlathe_engine.models.model import Model, Precision

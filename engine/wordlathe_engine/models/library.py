@@ -14,7 +14,7 @@ from wordlathe_engine.models.install import Installer, needs_judging, ready_mode
 from wordlathe_engine.models.library_entry import LibraryEntry, freeable_bytes, sweep_library
 from wordlathe_engine.models.manifest import Manifest, Verdict
 from wordlathe_engine.models.model import Model, ModelKind, Precision
-from wordlathe_engine.models.plan import Plan, make_plan
+from wordlathe_engine.models.plan import InstallPlan, make_plan
 from wordlathe_engine.models.reference import ARGOS_SUFFIX, HubReference, Reference, parse_reference
 from wordlathe_engine.models.sizes import folder_bytes
 from wordlathe_engine.models.source import ModelSource, folder_source
@@ -104,7 +104,7 @@ class Library:
 
     def plan(
         self, reference: str, precision: Precision | None = None, *, cancel: Cancel | None = None
-    ) -> Work[Plan]:
+    ) -> Work[InstallPlan]:
         """What `prepare` would take. Refuses what it would refuse as unsupported, and fetches no weights."""
         with _disk_errors():
             parsed = parse_reference(reference)

@@ -11,7 +11,7 @@ from wordlathe_engine.models.source import ModelSource
 
 
 @dataclass(frozen=True)
-class Plan:
+class InstallPlan:
     name: str
     revision: str | None
     kind: ModelKind
@@ -76,7 +76,9 @@ def build_bytes(source: ModelSource, precision: Precision) -> int:
     return int(1.3 * (source.parameters if precision == "int8" else weights)) + 2 * others
 
 
-def make_plan(entry: LibraryEntry, source: ModelSource, precision: Precision | None, installed: bool) -> Plan:
+def make_plan(
+    entry: LibraryEntry, source: ModelSource, precision: Precision | None, installed: bool
+) -> InstallPlan:
     """Refuses an unsupported architecture."""
     kind, family = source.kind, None
     builds: list[Precision] = ["int8"]
@@ -88,7 +90,7 @@ def make_plan(entry: LibraryEntry, source: ModelSource, precision: Precision | N
     download = 0 if installed else hub.bytes_to_fetch(source, entry.download)
     disk = 0 if installed else download + sum(build_bytes(source, build) for build in builds)
     peak: Precision = "source" if not installed and _converts_in_float32(source) else builds[0]
-    return Plan(
+    return InstallPlan(
         source.name,
         source.revision,
         kind,

@@ -12,7 +12,7 @@ from typing import Literal
 
 from wordlathe_engine import paths, records
 from wordlathe_engine.errors import UsageError, WordlatheError
-from wordlathe_engine.files import Decoding, Guess, read_text, write_atomically, write_output
+from wordlathe_engine.files import EncodingChoice, Guess, read_text, write_atomically, write_output
 from wordlathe_engine.options.option import Values
 from wordlathe_engine.options.table import LOAD_OPTIONS, validate
 from wordlathe_engine.text.limits import check_size
@@ -75,7 +75,7 @@ class _Defaults:
     models: dict[str, str] | None = field(default_factory=dict)
 
 
-def read_preset(path: Path, decoding: Decoding | None = None) -> Preset:
+def read_preset(path: Path, decoding: EncodingChoice | None = None) -> Preset:
     return _parse(read_text(path, MAX_FILE_BYTES, decoding), path)
 
 
@@ -109,7 +109,7 @@ class Presets:
         own, problems = self._own()
         return built_in + sorted(own.values(), key=lambda preset: preset.name.casefold()), problems
 
-    def find(self, name_or_file: str, decoding: Decoding | None = None) -> Preset:
+    def find(self, name_or_file: str, decoding: EncodingChoice | None = None) -> Preset:
         if decoding and (path := self._file_of(name_or_file)):
             return read_preset(path, decoding)
         presets, problems = self.all()
@@ -203,7 +203,7 @@ class Presets:
 
         for path in self._folder.glob("*.toml"):
             try:
-                presets[path] = read_preset(path, Decoding(on_guess=report))
+                presets[path] = read_preset(path, EncodingChoice(on_guess=report))
             except WordlatheError as error:
                 problems.append(error)
         return presets, problems

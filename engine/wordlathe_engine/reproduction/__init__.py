@@ -1,11 +1,5 @@
 """A run as code that repeats it outside the window."""
 
-from wordlathe_engine.engine import precision_for
-from wordlathe_engine.models.library import Library
-from wordlathe_engine.models.model import Model
-from wordlathe_engine.progress import finish
-from wordlathe_engine.tasks.run import Run
+import lazy_loader
 
-
-def model_of(library: Library, run: Run) -> Model:
-    return finish(library.prepare(run.model, precision_for(run.compute_type), fetch=False))
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

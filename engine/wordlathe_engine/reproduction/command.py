@@ -7,12 +7,13 @@ from typing import Any
 
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.models.library import Library
+from wordlathe_engine.models.text_files import read_profile
 from wordlathe_engine.options import OPTIONS, Option, review
 from wordlathe_engine.options.option import escape
 from wordlathe_engine.options.presets import Presets
 from wordlathe_engine.options.rules import is_greedy
 from wordlathe_engine.options.table import MAX_TOKENS
-from wordlathe_engine.reproduction import model_of
+from wordlathe_engine.reproduction.run_model import model_of
 from wordlathe_engine.sampling.request import TokenRequest
 from wordlathe_engine.tasks.generate import settle_options
 from wordlathe_engine.tasks.loaded_model import LoadedModel
@@ -20,7 +21,6 @@ from wordlathe_engine.tasks.prompt import build_prompt
 from wordlathe_engine.tasks.request import Request
 from wordlathe_engine.tasks.run import Run
 from wordlathe_engine.tasks.token_request import ItemMaker
-from wordlathe_engine.text.profile import read_profile
 
 _LONGEST_COMMAND = 30_000
 # Control characters cannot be pasted safely, and Windows PowerShell mangles double quotes.

@@ -9,10 +9,10 @@ from pathlib import Path
 from pprint import pformat
 from textwrap import indent
 
-from wordlathe_engine.backends.ctranslate2.call import BatchCall
+from wordlathe_engine.backends.recording import RecordedCall
 from wordlathe_engine.models.library import Library
 from wordlathe_engine.options import GENERATION_OPTIONS
-from wordlathe_engine.reproduction import model_of
+from wordlathe_engine.reproduction.run_model import model_of
 from wordlathe_engine.sampling.request import Decoding
 from wordlathe_engine.tasks.run import Output, Run
 from wordlathe_engine.text.vocabulary import read_bos, read_vocabulary, vocabulary_file
@@ -128,7 +128,7 @@ def _literal(value: object) -> str:
     return pformat(value, width=100, compact=True, sort_dicts=False)
 
 
-def _starts_with_echo(run: Run, call: BatchCall, vocabulary: list[str], folder: Path) -> bool:
+def _starts_with_echo(run: Run, call: RecordedCall, vocabulary: list[str], folder: Path) -> bool:
     return bool(run.options["include_prompt_in_result"]) and vocabulary[call.rows[run.row][0]] != read_bos(
         folder
     )

@@ -8,7 +8,7 @@ from llguidance import LLMatcher, LLTokenizer, TokenizerWrapper
 
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.models.model import Model
-from wordlathe_engine.text.profile import read_profile
+from wordlathe_engine.models.text_files import read_profile
 from wordlathe_engine.text.spelling import piece_bytes
 
 

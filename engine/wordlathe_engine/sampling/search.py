@@ -30,7 +30,7 @@ Search: TypeAlias = Generator[Ask, np.ndarray, list[Hypothesis]]
 
 
 @dataclass
-class Writer:
+class ResultWriter:
     """Writes one result of a request, or with beams all of them."""
 
     model: Model

@@ -45,7 +45,7 @@ class Benchmark:
     notes: list[str]
 
 
-def bench(
+def run_bench(
     engine: Engine, reference: str, settings: Values, rounds: int = 3, cancel: Cancel | None = None
 ) -> Work[Benchmark]:
     """Loads the model anew, and leaves it loaded."""

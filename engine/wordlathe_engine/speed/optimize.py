@@ -13,6 +13,7 @@ from wordlathe_engine.backends.choice import cpu_backend
 from wordlathe_engine.backends.ctranslate2.survey import CpuSurvey, survey_cpu
 from wordlathe_engine.errors import Cancelled, UsageError, WordlatheError
 from wordlathe_engine.models.model import Model
+from wordlathe_engine.models.text_files import read_profile
 from wordlathe_engine.progress import Cancel, Progress, Work
 from wordlathe_engine.runner import tuning
 from wordlathe_engine.runner.pool import LARGEST_CREW, room_for_replicas
@@ -20,7 +21,6 @@ from wordlathe_engine.runner.tuning import VARIABLES, Tuning
 from wordlathe_engine.speed.contest import GIVE_UP_AT, Outcome, TimedRunners, agrees, time_in_turns
 from wordlathe_engine.speed.disturbance import Disturbance
 from wordlathe_engine.speed.timing import Workload
-from wordlathe_engine.text.profile import read_profile
 
 BUDGET_S = 180
 ROUND_S = 0.6
@@ -82,7 +82,7 @@ class _Unfinished(Exception):
         self.outcome = outcome
 
 
-def optimize(model: Model, budget_s: float = BUDGET_S, cancel: Cancel | None = None) -> Work[Optimized]:
+def find_fastest(model: Model, budget_s: float = BUDGET_S, cancel: Cancel | None = None) -> Work[Optimized]:
     """Remembers the winner. No round begins after `budget_s`. Nothing else should be using the processor."""
     if not budget_s > 0:
         raise UsageError(f"Cannot optimize in {budget_s:g} seconds.", "Allow some time.")

@@ -5,8 +5,8 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from wordlathe_engine.backends.ctranslate2.call import BatchCall
 from wordlathe_engine.backends.interface import Call, Ended, Read, Step
+from wordlathe_engine.backends.recording import CallRecord
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.runner.protocol import StopStringChecked
 from wordlathe_engine.runner.runner import Exchange, Runner
@@ -34,7 +34,7 @@ class Execution:
         """Without `started`, a row's time counts from when the model takes it up."""
         self._loaded, self._call, self._is_timed_by_row = loaded, call, started is None
         self._rows = {number: _Row(item, started or time.perf_counter()) for number, item in enumerate(items)}
-        self._ended_rows: list[list[int]] = []
+        self._record = CallRecord(call)
 
     def run(self, runner: Runner, cancel: Cancel) -> Generator[Event | None, None, None]:
         """Yields None while there is nothing new."""
@@ -77,8 +77,8 @@ class Execution:
         is_found = was_running and builder.stop_reason == "stop_string"
         if is_found or self._call.lockstep:
             exchange.say(StopStringChecked(step.row, step.result, is_found))
-        if is_found and isinstance(self._call, BatchCall):
-            self._ended_rows.append([step.row, step.result, self._call.hidden + len(builder.raw_ids) - 1])
+        if is_found:
+            self._record.note_stop_string(step.row, step.result, len(builder.raw_ids))
         return Text(row.item.index, step.result, text) if text else None
 
     def _finish(self, number: int, hypotheses: list[Hypothesis] | None) -> Iterator[Event]:
@@ -102,7 +102,6 @@ class Execution:
         is_cut = item.request.decoding.grammar and any(
             each.stop_reason in ("length", "context") for each in outputs
         )
-        call = self._call if isinstance(self._call, BatchCall) else None
         run = Run(
             model=loaded.model.name,
             revision=loaded.model.revision,
@@ -116,9 +115,7 @@ class Execution:
             request=item.request,
             notices=list(dict.fromkeys([*item.notices, *[_CUT_SHORT] * bool(is_cut)])),
             reused_tokens=row.reused or 0,
-            call=call,
-            row=number if call else 0,
-            ended_rows=self._ended_rows,
+            **self._record.run_fields(number),
         )
         yield Finished(item.index, run)
 

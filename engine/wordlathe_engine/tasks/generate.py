@@ -135,8 +135,8 @@ def replay(loaded: LoadedModel, pool: Pool, run: Run, cancel: Cancel) -> Generat
     if run.call:  # On CTranslate2, a row of a batch does not equal the same prompt alone.
         call = runner.backend.repeat(run.call)
         items = [
-            replace(item, index=row - run.row, request=replace(run.request, ids=run.call.static_prompt + ids))
-            for row, ids in enumerate(run.call.rows)
+            replace(item, index=row - run.row, request=replace(run.request, ids=ids))
+            for row, ids in enumerate(run.call.prompts)
         ]
     else:
         call, items = runner.backend.call([run.request]), [item]

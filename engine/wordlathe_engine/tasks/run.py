@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 
 from msgspec import Meta, to_builtins
 
-from wordlathe_engine.backends.ctranslate2.call import BatchCall
 from wordlathe_engine.backends.interface import BackendName
+from wordlathe_engine.backends.recording import RecordedCall
 from wordlathe_engine.options import GENERATION_OPTIONS, Option
 from wordlathe_engine.records import Count, convert
 from wordlathe_engine.sampling.request import Candidates, TokenId, TokenRequest
@@ -86,7 +86,7 @@ class Run:
     notices: list[str] = field(default_factory=list)
     reused_tokens: Count = 0
     """How much of the prompt the step back end had read already."""
-    call: BatchCall | None = None
+    call: RecordedCall | None = None
     """On CTranslate2, where the other rows of a batch change what this one draws."""
     row: Count = 0
     """Which of the call's rows this run is."""
@@ -134,7 +134,7 @@ class Run:
 
 @dataclass(frozen=True)
 class _CallOnly:
-    call: BatchCall
+    call: RecordedCall
     row: Count = 0
 
     def __post_init__(self) -> None:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.files import Decoding, read_text
+from wordlathe_engine.files import EncodingChoice, read_text
 from wordlathe_engine.tables import DELIMITED_SUFFIXES, parse_table
 
 MAX_LIST_BYTES = 20_000_000
@@ -17,7 +17,7 @@ def parse_phrases(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, (" ".join(line.split()) for line in text.splitlines()))))
 
 
-def read_phrases(path: Path, decoding: Decoding | None = None) -> list[str]:
+def read_phrases(path: Path, decoding: EncodingChoice | None = None) -> list[str]:
     """A text file with a phrase a line, or a table's column: the one headed "phrase", or else the first."""
     text, suffix = NOT_TEXT.sub("", read_text(path, MAX_LIST_BYTES, decoding)), path.suffix.lower()
     if suffix in DELIMITED_SUFFIXES:

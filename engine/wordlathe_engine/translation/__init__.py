@@ -1,1 +1,5 @@
 """Translating documents sentence by sentence, checking the results, and helping to correct them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

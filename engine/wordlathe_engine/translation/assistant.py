@@ -16,7 +16,7 @@ from wordlathe_engine.text.letters import is_word_letter
 from wordlathe_engine.text.stream import StreamDecoder
 from wordlathe_engine.text.tokenizer import Tokenizer
 from wordlathe_engine.translation.conventions import Direction
-from wordlathe_engine.translation.decoding import Decoder
+from wordlathe_engine.translation.decoding import SentenceDecoder
 from wordlathe_engine.translation.masking import Masker
 from wordlathe_engine.translation.steering import UNSAMPLED
 
@@ -60,7 +60,7 @@ class Assistant:
         options: Values,
         cancel: Cancel,
     ) -> None:
-        self._decoder = Decoder(loaded, direction, options, cancel)
+        self._decoder = SentenceDecoder(loaded, direction, options, cancel)
         self._runner = pool.main
         self._sentence = sentence
         self._masked = Masker(loaded.text.source, syntax, direction.target).mask(sentence)

@@ -13,7 +13,7 @@ from wordlathe_engine.documents.markup import has_letters
 from wordlathe_engine.options import Values
 from wordlathe_engine.runner.runner import Runner
 from wordlathe_engine.tasks.run import Output
-from wordlathe_engine.translation.decoding import Decoder, Waiting
+from wordlathe_engine.translation.decoding import SentenceDecoder, Waiting
 from wordlathe_engine.translation.glossary import Glossary
 from wordlathe_engine.translation.masking import Masked, Masker
 from wordlathe_engine.translation.steering import UNSAMPLED, follows, with_renderings, with_stand_ins
@@ -53,7 +53,7 @@ class _Draft(NamedTuple):
 
 class Batch:
     def __init__(
-        self, decoder: Decoder, masker: Masker, runner: Runner, recipe: str, glossary: Glossary | None
+        self, decoder: SentenceDecoder, masker: Masker, runner: Runner, recipe: str, glossary: Glossary | None
     ) -> None:
         self._glossary = glossary
         self._decoder = decoder

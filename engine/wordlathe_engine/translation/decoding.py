@@ -39,7 +39,7 @@ def recipe(loaded: LoadedModel, direction: Direction, options: Values) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
 
 
-class Decoder:
+class SentenceDecoder:
     def __init__(self, loaded: LoadedModel, direction: Direction, options: Values, cancel: Cancel) -> None:
         self.loaded = loaded
         self.direction = direction

@@ -17,7 +17,7 @@ from wordlathe_engine.translation.translate import STAGE, Translated, translate
 from wordlathe_engine.translation.worksheet import Worksheet
 
 
-def fill(
+def fill_worksheet(
     loaded: LoadedModel,
     pool: Pool,
     sheet: Worksheet,
@@ -26,7 +26,7 @@ def fill(
     memory: Memory | None,
     cancel: Cancel,
 ) -> Generator[Translated, None, None]:
-    """What the sheet lacks, or has from other settings. It is only read; see `take`."""
+    """What the sheet lacks, or has from other settings. It is only read; see `adopt`."""
     wanted = sheet.wanted_stamp(recipe(loaded, direction, options))
     due = {
         each[:2]: row for row, each in enumerate(sheet.sentences) if sheet.stamp(row) not in (None, wanted)
@@ -50,9 +50,9 @@ def fill(
     yield from translate(loaded, pool, waiting, syntax, direction, options, cancel, sheet.glossary)
 
 
-def take(sheet: Worksheet, batch: Translated, target: str) -> list[int]:
+def adopt(sheet: Worksheet, batch: Translated, target: str) -> list[int]:
     """Gives the rows that have changed."""
-    sheet.take(batch.translations, target)
+    sheet.add_translations(batch.translations, target)
     sheet.remember(batch.recalled, target)
     return sheet.rows_of({*batch.translations, *(sentence for sentence, _ in batch.recalled)})
 

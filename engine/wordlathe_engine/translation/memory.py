@@ -28,7 +28,7 @@ _MOST_COMPARED = 60
 _USUAL_SCRIPTS = {"zh-Hans": "zh", "zh-CN": "zh", "zh-TW": "zh-Hant", "sr-Cyrl": "sr"}
 
 
-class Entry(NamedTuple):
+class MemoryEntry(NamedTuple):
     source: str
     target: str
     context: str = ""
@@ -42,7 +42,7 @@ class Memory:
         self.source, self.target = source, target
         self._pair = {"from": _USUAL_SCRIPTS.get(source, source), "to": _USUAL_SCRIPTS.get(target, target)}
 
-    def add(self, entries: Iterable[Entry]) -> int:
+    def add(self, entries: Iterable[MemoryEntry]) -> int:
         """Gives how many were taken. An entry never replaces a newer one for the same sentence."""
         now = time.time()
         rows = (
@@ -74,7 +74,7 @@ class Memory:
                 )
             }
 
-    def find(self, text: str = "", limit: int = -1) -> list[Entry]:
+    def find(self, text: str = "", limit: int = -1) -> list[MemoryEntry]:
         """Those that hold `text` on either side, in any letter case, the last added first."""
         query = (
             f"SELECT {_COLUMNS} FROM entries WHERE {_SCANNING} AND instr(folded, :text) ORDER BY rowid DESC"
@@ -83,9 +83,9 @@ class Memory:
             rows = database.execute(
                 f"{query} LIMIT :limit", self._pair | {"text": text.casefold(), "limit": limit}
             )
-            return [Entry(*row) for row in rows]
+            return [MemoryEntry(*row) for row in rows]
 
-    def similar(self, sentence: str, limit: int = 3) -> list[tuple[float, Entry]]:
+    def similar(self, sentence: str, limit: int = 3) -> list[tuple[float, MemoryEntry]]:
         """The nearest sources, with how alike each is. Only those that share its long words are compared."""
         words = sorted({word.strip(".,;:!?") for word in sentence.casefold().split()}, key=len)[-4:]
         shared = " + ".join(f"(instr(folded, :word{at}) > 0)" for at in range(len(words))) or "0"
@@ -97,7 +97,7 @@ class Memory:
         )
         values = self._pair | {"size": len(sentence)} | {f"word{at}": word for at, word in enumerate(words)}
         with _connected() as database:
-            entries = [Entry(*row) for row in database.execute(query, values)]
+            entries = [MemoryEntry(*row) for row in database.execute(query, values)]
         scored = [
             (SequenceMatcher(None, sentence[:500], each.source[:500], False).ratio(), each)
             for each in entries
@@ -112,7 +112,7 @@ class Memory:
                 ]
             )
 
-    def delete(self, entries: Iterable[Entry]) -> int:
+    def delete(self, entries: Iterable[MemoryEntry]) -> int:
         with _connected() as database:
             return database.executemany(
                 f"DELETE FROM entries WHERE {_OF_THE_PAIR} "
@@ -129,7 +129,7 @@ def pairs() -> list[tuple[str, str, int]]:
         ).fetchall()
 
 
-def _folded(entry: Entry) -> str:
+def _folded(entry: MemoryEntry) -> str:
     return f"{entry.source}\n{entry.target}".casefold()
 
 

@@ -29,7 +29,7 @@ _SAME_DOCUMENT = 0.3
 _NAME, _NEXT_STEP = "This saved translation", "Open the file again."
 
 
-class State(msgspec.Struct):
+class SavedTranslation(msgspec.Struct):
     format: Count
     file: str
     file_format: str
@@ -87,7 +87,7 @@ class Changes:
     def everything(cls, sheet: Worksheet) -> "Changes":
         return cls(set(range(len(sheet.sentences))), has_edits=True)
 
-    def take(self, sheet: Worksheet) -> list[Part]:
+    def drain(self, sheet: Worksheet) -> list[Part]:
         parts = row_parts(sheet, self.rows) + ([edits_part(sheet)] if self.has_edits else [])
         self.rows, self.has_edits = set(), False
         return parts
@@ -111,11 +111,11 @@ def state(sheet: Worksheet, source_language: str) -> dict[str, Any]:
     }
 
 
-def read_state(contents: Contents) -> State:
+def read_state(contents: Contents) -> SavedTranslation:
     stated = contents.document.state.get("format")
     if isinstance(stated, int) and stated > FORMAT:
         raise DamagedRecord("This translation was saved by a newer release.", "Update Wordlathe.")
-    return convert(contents.document.state, State, _NAME, _NEXT_STEP)
+    return convert(contents.document.state, SavedTranslation, _NAME, _NEXT_STEP)
 
 
 def restore(contents: Contents) -> Worksheet:
@@ -128,7 +128,7 @@ def restore(contents: Contents) -> Worksheet:
     source = parse(saved.file, saved.file_format, content)
     sheet = Worksheet(Manuscript.cut(source, saved.file_format, saved.source), saved.target)
     for _, details in parts.values():
-        sheet.take(details.machine, details.target)
+        sheet.add_translations(details.machine, details.target)
         sheet.remember({(each[0], each[1]): each[2] for each in details.remembered}, details.target)
         sheet.edits |= {each[:4]: Edit(*each[4:]) for each in details.corrections}
     old_edits = {each[:3]: Edit(*each[3:]) for _, details in parts.values() for each in details.edits}

@@ -13,7 +13,7 @@ from xml.sax.saxutils import escape, quoteattr
 from wordlathe_engine.documents.languages import language_name, nearest_code, standard_code
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.files import read_bytes
-from wordlathe_engine.translation.memory import Entry, Memory
+from wordlathe_engine.translation.memory import Memory, MemoryEntry
 from wordlathe_engine.version import __version__
 
 MAX_BYTES = 200_000_000
@@ -57,7 +57,7 @@ def import_tmx(path: Path, memory: Memory) -> Imported:
             source, target = (texts.get(each, "") for each in choices[languages])
             if source and target:
                 context = next((p.text for p in unit.iterfind("{*}prop") if p.get("type") == _CONTEXT), "")
-                entries.append(Entry(source, target, context or "", _changed(unit)))
+                entries.append(MemoryEntry(source, target, context or "", _changed(unit)))
             unit.clear()
     except etree.XMLSyntaxError as error:
         raise UsageError(f"{path} is not a TMX file: {error.msg}.", "Export it again.") from None
@@ -69,11 +69,11 @@ def import_tmx(path: Path, memory: Memory) -> Imported:
     return Imported(taken, len(entries) - taken, units - len(entries))
 
 
-def to_tmx(entries: Iterable[Entry], source: str, target: str) -> str:
+def to_tmx(entries: Iterable[MemoryEntry], source: str, target: str) -> str:
     def variant(language: str, text: str) -> str:
         return f"<tuv xml:lang={quoteattr(language or 'und')}><seg>{_escaped(text)}</seg></tuv>"
 
-    def unit(entry: Entry) -> str:
+    def unit(entry: MemoryEntry) -> str:
         context = f'<prop type="{_CONTEXT}">{_escaped(entry.context)}</prop>' if entry.context else ""
         return (
             f'<tu changedate="{time.strftime(_DATE, time.gmtime(entry.updated))}">'

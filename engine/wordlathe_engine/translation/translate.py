@@ -17,7 +17,7 @@ from wordlathe_engine.runner.runner import Runner
 from wordlathe_engine.tasks.loaded_model import LoadedModel
 from wordlathe_engine.translation.batch import Batch, Translation
 from wordlathe_engine.translation.conventions import Direction
-from wordlathe_engine.translation.decoding import Decoder, recipe
+from wordlathe_engine.translation.decoding import SentenceDecoder, recipe
 from wordlathe_engine.translation.glossary import Glossary
 from wordlathe_engine.translation.masking import Masker
 
@@ -59,7 +59,7 @@ def translate(
 ) -> Generator[Translated, None, None]:
     """Yields each batch as it is done. A cancelled job just ends early."""
     decoder, masker = (
-        Decoder(loaded, direction, options, cancel),
+        SentenceDecoder(loaded, direction, options, cancel),
         Masker(loaded.text.source, syntax, direction.target),
     )
     stamp, waiting = recipe(loaded, direction, options), list(dict.fromkeys(sentences))

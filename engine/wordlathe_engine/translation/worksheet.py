@@ -115,7 +115,7 @@ class Worksheet:
         self.machine = {key: each for key, each in self.machine.items() if key[1] in texts}
         self.remembered = {key: each for key, each in self.remembered.items() if key[1] in texts}
 
-    def take(self, translations: dict[str, Translation], target: str) -> None:
+    def add_translations(self, translations: dict[str, Translation], target: str) -> None:
         self.machine |= {(target, sentence): each for sentence, each in translations.items()}
 
     def remember(self, translations: dict[tuple[str, str], str], target: str) -> None:

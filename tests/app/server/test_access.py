@@ -17,7 +17,7 @@ from engine.models.fixtures import hub
 from real_models import SMOL
 from running_server import client_for, running_server, wait_until
 from wordlathe_app.server import access, limits
-from wordlathe_app.server.exchange import DISCONNECTED, RUNNING
+from wordlathe_app.server.served_request import DISCONNECTED, RUNNING
 from wordlathe_engine import Engine, WordlatheError, finish
 from wordlathe_engine.options.presets import Preset, write_preset
 from wordlathe_engine.progress import Cancel

@@ -40,9 +40,9 @@ def test_write_follows_a_format_and_the_lens_explains_it(app):
     app.qtbot.keyClicks(page.editor, "The capital of France is")
     page.go()
     app.until(lambda: not page.generation.is_running)
-    take = page._current().take
-    assert take.text in ("Lyon", "Rome")
+    continuation = page._current().continuation
+    assert continuation.text in ("Lyon", "Rome")
     page._inspect(page._current(), 0)
     app.settle()
     assert page.lens.bars.topLevelItem(0).text(3) == "cut by the format"
-    assert page.lens.choices.text().startswith(f"Choices: {take.text} ")
+    assert page.lens.choices.text().startswith(f"Choices: {continuation.text} ")

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from real_models import DATA
-from wordlathe_app.desktop.pages.registry import PAGES
+from wordlathe_app.desktop.page_list import PAGES
 from wordlathe_engine import WordlatheError
 from wordlathe_engine.history.markdown import to_markdown
 from wordlathe_engine.history.records import Contents, new_id

@@ -87,7 +87,7 @@ def test_every_page_reopens_the_work_of_0_2(open_window, home, monkeypatch):
 
     write = app.go("write")
     assert write.editor.text() == "The capital of France is Paris. Paris is"
-    assert [token.log_prob < 0 for token in write.sheet.current.take.tokens] == [True] * 4
+    assert [token.log_prob < 0 for token in write.sheet.current.continuation.tokens] == [True] * 4
     assert write.sheet.passage.versions[1:] == [write.sheet.current]
 
     cells = [(each["beam_size"], each["text"], each["chrf"]) for each in app.go("compare").table.records()]

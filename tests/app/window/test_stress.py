@@ -24,8 +24,8 @@ from PySide6.QtWidgets import (
 )
 
 from real_models import FLOAT32, GREEDY, INT8, SMOL, T5
+from wordlathe_app.desktop.page_list import PAGES
 from wordlathe_app.desktop.pages.page import DocumentPage
-from wordlathe_app.desktop.pages.registry import PAGES
 from wordlathe_engine import finish
 from wordlathe_engine.history.store import History
 from wordlathe_engine.options.presets import Presets

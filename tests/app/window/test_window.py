@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from real_models import FLOAT32, INT8, SMOL, SMOL_360, T5
-from wordlathe_app.desktop.pages.registry import PAGES
+from wordlathe_app.desktop.page_list import PAGES
 from wordlathe_app.desktop.theme import colour, theme
 from wordlathe_engine.options import OPTIONS
 from wordlathe_engine.options.presets import Presets

@@ -164,8 +164,8 @@ def test_the_lens_shows_the_real_draw_follows_the_sliders_and_branches(app, page
         app.press(Qt.Key.Key_Left)
     assert page.lens.summary.text().startswith("As it was drawn.")
     page.sheet.overlay.select(1)
-    bars, take = page.lens.bars, page.sheet.current.take
-    assert [row.token for row in bars.rows[:5]] == take.tokens[1].candidates.ids[:5]
+    bars, continuation = page.lens.bars, page.sheet.current.continuation
+    assert [row.token for row in bars.rows[:5]] == continuation.tokens[1].candidates.ids[:5]
     app.set(sampling_topk=2, sampling_topp=1)
     assert [row.cut_by for row in bars.rows[:3]] == [
         "",
@@ -173,12 +173,12 @@ def test_the_lens_shows_the_real_draw_follows_the_sliders_and_branches(app, page
         "top-k",
     ] and "2 can be drawn" in page.lens.summary.text()
 
-    rival = next(at for at, row in enumerate(bars.rows) if row.token != take.ids[1])
+    rival = next(at for at, row in enumerate(bars.rows) if row.token != continuation.ids[1])
     chosen = bars.rows[rival].token
     bars.setCurrentItem(bars.topLevelItem(rival))
     app.qtbot.keyClick(bars, Qt.Key.Key_Return)
     app.settle()
-    assert page.sheet.current.take.ids[:2] == [take.ids[0], chosen]
+    assert page.sheet.current.continuation.ids[:2] == [continuation.ids[0], chosen]
     app.click("Previous version")
     assert page.editor.text() == first
 

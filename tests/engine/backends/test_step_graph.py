@@ -18,7 +18,7 @@ from wordlathe_engine.backends.step.attention import Extension
 from wordlathe_engine.backends.step.decoder import Decoder
 from wordlathe_engine.backends.step.layout import read_layout
 from wordlathe_engine.backends.step.products import Products
-from wordlathe_engine.backends.step.state import State
+from wordlathe_engine.backends.step.state import AttentionState
 from wordlathe_engine.models.convert import describe
 
 DECODERS = [case for case, config in tiny.CONFIGS.items() if describe(config).kind == "decoder"]
@@ -29,7 +29,7 @@ def decoder_of(folder):
 
 
 def logits_in_steps(decoder, ids, size, slot=0, company=()):
-    state, ids = State(decoder.layout), np.array(ids)
+    state, ids = AttentionState(decoder.layout), np.array(ids)
     parts = ((start, ids[start : start + size]) for start in range(0, len(ids), size))
     return np.concatenate(
         [

@@ -133,10 +133,10 @@ class Recorder:
 @pytest.fixture(scope="module")
 def steps_of(smol_int8):
     """Runs requests in this process, and gives the number of tokens that each row had in each step."""
-    load = smol_int8.pool.main.load
+    load, loaded_bytes = smol_int8.pool.main.load, smol_int8.pool.main.backend.peak_bytes(0)
 
     def run(requests, **changes):
-        model, steps, channel = StepModel(replace(load, **changes)), [], Recorder()
+        model, steps, channel = StepModel(replace(load, **changes), loaded_bytes), [], Recorder()
         extend = model._decoder.extend
         model._decoder.extend = lambda state, parts: (
             steps.append([len(each.ids) for each in parts]) or extend(state, parts)

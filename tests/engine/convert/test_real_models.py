@@ -12,7 +12,8 @@ from engine.convert.running import converted, load, logits_of, vocabulary
 from engine.convert.tiny_models import DATA
 from wordlathe_engine.backends.int8_check import compare
 from wordlathe_engine.child import run_in_child
-from wordlathe_engine.models.convert import compare_quality, describe
+from wordlathe_engine.models.convert import describe
+from wordlathe_engine.models.judging import compare_quality
 from wordlathe_engine.progress import finish
 
 OPENING = PROSE.read_text(encoding="utf-8")[:2000]

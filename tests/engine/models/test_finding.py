@@ -3,7 +3,7 @@
 import pytest
 
 from wordlathe_engine.errors import UsageError, WordlatheError
-from wordlathe_engine.models.catalogue import STARTER, catalogue
+from wordlathe_engine.models.catalogue import STARTER, read_catalogue
 from wordlathe_engine.models.hub import search
 from wordlathe_engine.models.pace import Pace
 from wordlathe_engine.models.recommendation import recommended
@@ -63,7 +63,7 @@ def test_the_recommendation_follows_memory_and_cores():
     ranked = [recommended(memory=gigabytes * 10**9, cores=16) for gigabytes in (3, 4, 16)]
     assert ranked[0].parameters < ranked[1].parameters < ranked[2].parameters
     assert [recommended(memory=10**11, cores=cores) for cores in (1, 2, 4)] == ranked
-    for entry in catalogue():
+    for entry in read_catalogue():
         assert parse_reference(entry.name) == HubReference(entry.name)
         assert 2 <= round(entry.download_bytes / entry.parameters) <= 4
         assert recommended(entry.purpose).purpose == entry.purpose

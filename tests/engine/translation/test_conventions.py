@@ -12,7 +12,7 @@ from ctranslate2.specs import TransformerSpec, model_spec
 from real_models import FLAN, FLOAT32, INT8
 from wordlathe_engine import Engine, finish
 from wordlathe_engine.documents.languages import language_data
-from wordlathe_engine.models.catalogue import catalogue
+from wordlathe_engine.models.catalogue import read_catalogue
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.translation import decoding
 from wordlathe_engine.translation.conventions import PairUnavailable, choose_direction, read_convention
@@ -142,5 +142,5 @@ def test_an_instruction_model_prefers_whole_texts(engine):
 
 
 def test_the_suggested_models_are_in_the_catalogue():
-    listed = {entry.name for entry in catalogue() if entry.purpose == "translation"}
+    listed = {entry.name for entry in read_catalogue() if entry.purpose == "translation"}
     assert {model["name"] for model in language_data()["models"]} <= listed

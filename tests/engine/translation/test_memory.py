@@ -10,7 +10,7 @@ from wordlathe_engine.errors import UsageError, WordlatheError
 from wordlathe_engine.history.records import Contents, Document, Part
 from wordlathe_engine.records import DamagedRecord
 from wordlathe_engine.translation import saved
-from wordlathe_engine.translation.memory import FILE_NAME, Entry, Memory
+from wordlathe_engine.translation.memory import FILE_NAME, Memory, MemoryEntry
 from wordlathe_engine.translation.tmx import import_tmx, to_tmx
 
 OTHER_TOOL = """<?xml version="1.0" encoding="UTF-16"?>
@@ -29,7 +29,11 @@ OTHER_TOOL = """<?xml version="1.0" encoding="UTF-16"?>
 def test_pairs_and_contexts_are_kept_apart():
     memory = Memory("en", "de")
     memory.add(
-        [Entry("Open", "Auf", "button"), Entry("Open", "Offen", "state"), Entry("Open", "Öffnen", "button")]
+        [
+            MemoryEntry("Open", "Auf", "button"),
+            MemoryEntry("Open", "Offen", "state"),
+            MemoryEntry("Open", "Öffnen", "button"),
+        ]
     )
     assert memory.recall([("Open", "button"), ("Open", "")]) == {("Open", "button"): "Öffnen"}
     assert Memory("en", "fr").find() == Memory("nl", "de").find() == []
@@ -39,14 +43,17 @@ def test_pairs_and_contexts_are_kept_apart():
 def test_similar_sentences_are_offered():
     memory = Memory("en", "de")
     memory.add(
-        [Entry("The printer has no paper left.", "A"), Entry("The printer is something else entirely.", "B")]
+        [
+            MemoryEntry("The printer has no paper left.", "A"),
+            MemoryEntry("The printer is something else entirely.", "B"),
+        ]
     )
     assert [entry.target for _, entry in memory.similar("The printer has no toner left.")] == ["A"]
 
 
 def test_what_is_deleted_is_gone_from_the_disk():
     memory = Memory("en", "de")
-    memory.add([Entry(f"secret {n}", "geheim") for n in range(500)])
+    memory.add([MemoryEntry(f"secret {n}", "geheim") for n in range(500)])
     assert memory.delete(memory.find("secret")) == 500
     assert not any(b"secret" in path.read_bytes() for path in paths.home().glob("translation-memory*"))
 
@@ -54,14 +61,14 @@ def test_what_is_deleted_is_gone_from_the_disk():
 def test_a_damaged_memory_is_named_and_left_alone():
     (path := paths.ensure_home() / FILE_NAME).write_bytes(b"not a database" * 99)
     with pytest.raises(WordlatheError, match="move the file aside"):
-        Memory("en", "de").add([Entry("a", "b")])
+        Memory("en", "de").add([MemoryEntry("a", "b")])
     assert path.read_bytes() == b"not a database" * 99
 
 
 def test_another_tool_s_tmx_never_replaces_newer_work(tmp_path):
     (path := tmp_path / "a.tmx").write_bytes(OTHER_TOOL.encode("utf-16"))
     memory = Memory("en", "de")
-    memory.add([Entry("Yes.", "Ja.")])
+    memory.add([MemoryEntry("Yes.", "Ja.")])
     assert import_tmx(path, memory) == (1, 1, 1)
     assert [entry[:2] for entry in memory.find()] == [
         ("A <b>big</b> house", "Ein <b>großes</b> Haus"),
@@ -72,13 +79,13 @@ def test_another_tool_s_tmx_never_replaces_newer_work(tmp_path):
 
 
 def test_tmx_goes_out_and_in_again(tmp_path, capsys):
-    entries = [Entry('a < b & "c"\nd', "猫 ]]>", "menu [1]", 1e9)]
+    entries = [MemoryEntry('a < b & "c"\nd', "猫 ]]>", "menu [1]", 1e9)]
     (path := tmp_path / "a.tmx").write_text(to_tmx(entries, "en", "ja"), encoding="utf-8")
     pair = ["--from", "English", "--to", "ja"]
     assert (
         main(["memory", "import", str(path), *pair]) == main(["memory", "find", "猫", "--json", *pair]) == 0
     )
-    assert [Entry(**each) for each in json.loads(capsys.readouterr().out)] == entries
+    assert [MemoryEntry(**each) for each in json.loads(capsys.readouterr().out)] == entries
     assert main(["memory", "export", *pair]) == 0 and capsys.readouterr().out == path.read_text(
         encoding="utf-8"
     )

@@ -123,7 +123,7 @@ def typed(text):
 def test_a_correction_outlives_reruns_and_changes_to_the_source():
     sheet = Worksheet(typed("The house is old. It is red."), "de")
     sheet.correct(0, "Mein Haus.")
-    sheet.take(
+    sheet.add_translations(
         {"The house is old.": Translation("Das Haus."), "It is red.": Translation("Rot.", recipe="a")}, "de"
     )
     assert (sheet.text(0), Tally(sheet).due("a"), Tally(sheet).due("b")) == ("Mein Haus.", 0, 1)
@@ -138,7 +138,7 @@ def test_a_correction_outlives_reruns_and_changes_to_the_source():
 
 def test_sentences_are_spaced_as_the_target_language_does():
     sheet = Worksheet(typed("猫です。犬です。"), "en")
-    sheet.take({"猫です。": Translation("A cat."), "犬です。": Translation("A dog.")}, "en")
+    sheet.add_translations({"猫です。": Translation("A cat."), "犬です。": Translation("A dog.")}, "en")
     assert sheet.rewrites()[0].text == "A cat. A dog."
 
 

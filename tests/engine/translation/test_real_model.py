@@ -10,7 +10,7 @@ from wordlathe_engine.progress import Cancel
 from wordlathe_engine.translation.advice import recommend
 from wordlathe_engine.translation.assistant import Assistant
 from wordlathe_engine.translation.conventions import PairUnavailable, choose_direction, read_convention
-from wordlathe_engine.translation.decoding import Decoder
+from wordlathe_engine.translation.decoding import SentenceDecoder
 from wordlathe_engine.translation.glossary import Glossary, Term
 from wordlathe_engine.translation.masking import Masked
 from wordlathe_engine.translation.translate import translate
@@ -61,7 +61,7 @@ def test_a_very_long_sentence_is_split_and_all_of_it_translated(engine):
     words = re.findall(r"[a-z]+,?", (DATA / "prose" / "northanger-abbey.txt").read_text(encoding="utf-8"))
     sentence = f"In Berlin {' '.join(words[:1200])}, and then we went to Paris."
     assert len(loaded.text.source.encode(sentence)) > 1500
-    assert " ".join(Decoder(loaded, direction(engine), {}, Cancel()).split(sentence)) == sentence
+    assert " ".join(SentenceDecoder(loaded, direction(engine), {}, Cancel()).split(sentence)) == sentence
     (result,) = run(engine, [sentence])
     assert "Berlin" in result.text[:40] and "Paris" in result.text[-40:]
     assert len(result.text) > 0.8 * len(sentence)

@@ -2,19 +2,17 @@
 
 from collections.abc import Callable
 
-from wordlathe_app.desktop.lookahead import Lookahead
+from wordlathe_app.desktop.continuations import ContinuingGeneration
+from wordlathe_app.desktop.pages.lookahead import Lookahead
 from wordlathe_app.desktop.pages.page import DocumentPage
-from wordlathe_app.desktop.takes import TakeGeneration
 from wordlathe_app.desktop.widgets.basics import shortcut
 from wordlathe_app.desktop.widgets.lens.panel import LensPanel
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.tasks.events import Started
-from wordlathe_engine.tasks.request import Request
-from wordlathe_engine.tasks.take import Take
+from wordlathe_engine.tasks import Continuation, Request, Started
 
 
 class LensPage(DocumentPage):
-    generation: TakeGeneration
+    generation: ContinuingGeneration
     """That of the document on show."""
 
     def __init__(self, workbench: Workbench, read_after_ms: int) -> None:
@@ -32,7 +30,7 @@ class LensPage(DocumentPage):
     def regenerate(self) -> None:
         raise NotImplementedError
 
-    def branch(self, take: Take, is_whole: bool) -> None:
+    def branch(self, continuation: Continuation, is_whole: bool) -> None:
         """Add the inspected text's new version, and carry on from it unless it `is_whole`."""
         raise NotImplementedError
 
@@ -42,7 +40,7 @@ class LensPage(DocumentPage):
     def stop(self) -> None:
         self.generation.stop()
 
-    def follow(self, generation: TakeGeneration) -> None:
+    def follow(self, generation: ContinuingGeneration) -> None:
         """Call it once for each generation. The page hears of it only while it is `self.generation`."""
 
         def tell(slot: Callable[..., object], *values: object) -> None:
@@ -70,6 +68,6 @@ class LensPage(DocumentPage):
     def _coming_request(self) -> Request | None:
         return None if self.generation.is_running else self.next_request()
 
-    def _branch(self, take: Take) -> None:
+    def _branch(self, continuation: Continuation) -> None:
         if not self.generation.is_running:
-            self.branch(take, take.stop_reason == "end")
+            self.branch(continuation, continuation.stop_reason == "end")

@@ -11,11 +11,11 @@ from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.widgets.banner import Banner
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.history.records import Contents, Document, Part
+from wordlathe_engine.history import Contents, Document, Part
 from wordlathe_engine.options import OptionConflict
 from wordlathe_engine.records import DamagedRecord
-from wordlathe_engine.tasks.run import Run
-from wordlathe_engine.text.message import Message
+from wordlathe_engine.tasks import Run
+from wordlathe_engine.text import Message
 
 
 class Page(QWidget):
@@ -73,9 +73,7 @@ class Page(QWidget):
         """A run's notices, less those that the options panel shows already or that the last run had too."""
         shown = {*self.workbench.options.review.notices(), *self._last_notices}
         self._last_notices = notices
-        return " ".join(
-            notice for notice in notices if notice not in shown and not notice.startswith("seed:")
-        )
+        return " ".join(notice for notice in notices if notice not in shown)
 
     def set_context_used(self, tokens: int | None) -> None:
         self.context_used = tokens

@@ -1,15 +1,15 @@
 """Showing one page at a time, and routing documents to the pages that open them."""
 
 from collections.abc import Sequence
+from importlib import import_module
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from wordlathe_app.desktop.page_list import PAGES
 from wordlathe_app.desktop.pages.page import DocumentPage, Page
-from wordlathe_app.desktop.pages.registry import PAGES
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.history.records import Contents, Document
-from wordlathe_engine.history.store import History
+from wordlathe_engine.history import Contents, Document, History
 
 _ENTRIES = {entry.key: entry for entry in PAGES}
 
@@ -88,7 +88,8 @@ class PageStack(QStackedWidget):
 
     def _build(self, resume: bool) -> None:
         key = self.key
-        page = self.pages[key] = _ENTRIES[key].build(self._workbench)
+        module = import_module(f"{__package__}.{key}.page")  # Only now, so that the window opens at once.
+        page = self.pages[key] = getattr(module, f"{_ENTRIES[key].title}Page")(self._workbench)
         self.addWidget(page)
         page.context_changed.connect(self.changed)
         if not isinstance(page, DocumentPage):

@@ -20,7 +20,7 @@ from wordlathe_app.desktop.widgets.basics import (
     row,
 )
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.models.pace import Pace
+from wordlathe_engine.models import Pace
 from wordlathe_engine.progress import Progress
 
 

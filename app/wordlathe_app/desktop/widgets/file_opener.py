@@ -10,7 +10,7 @@ from wordlathe_app.desktop.widgets.banner import Banner
 from wordlathe_app.desktop.widgets.basics import label, named
 from wordlathe_app.desktop.widgets.dialogs import dialog
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.files import Decoding, Guess, NotText
+from wordlathe_engine.files import EncodingChoice, Guess, NotText
 
 T = TypeVar("T")
 
@@ -55,7 +55,7 @@ class FileOpener(Banner):
 
     def open(
         self,
-        read: Callable[[Decoding], T],
+        read: Callable[[EncodingChoice], T],
         on_result: Callable[[T], object],
         on_reread: Callable[[T], object] | None = None,
         encoding: str = "",
@@ -80,7 +80,9 @@ class FileOpener(Banner):
             self.show_error(error, _CHOOSE if guesses or isinstance(error, NotText) else "", choose)
 
         self.forget()
-        job = Job("light", lambda _: read(Decoding(encoding, guesses.append)), on_result=show, on_error=fail)
+        job = Job(
+            "light", lambda _: read(EncodingChoice(encoding, guesses.append)), on_result=show, on_error=fail
+        )
         self._job = self._bridge.start(job)
 
     def forget(self) -> None:

@@ -11,9 +11,8 @@ from wordlathe_app.desktop.widgets.basics import ElidedLabel, button, column, la
 from wordlathe_app.desktop.widgets.dialogs import ask_folder, dialog
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine import paths
-from wordlathe_engine.history.records import storable
-from wordlathe_engine.models.relocation import relocate
-from wordlathe_engine.models.sizes import format_bytes
+from wordlathe_engine.history import storable
+from wordlathe_engine.models import format_bytes, relocate
 from wordlathe_engine.progress import Cancel, Progress, Work
 
 

@@ -22,10 +22,8 @@ from wordlathe_app.desktop.widgets.basics import (
 )
 from wordlathe_app.desktop.widgets.dialogs import ask_folder, ask_text
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.history.records import storable
-from wordlathe_engine.models.library import InstalledModel
-from wordlathe_engine.models.model import short_name
-from wordlathe_engine.models.sizes import format_bytes
+from wordlathe_engine.history import storable
+from wordlathe_engine.models import InstalledModel, format_bytes, short_name
 
 _NAME_WIDTH = 240
 

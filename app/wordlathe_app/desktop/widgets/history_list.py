@@ -13,10 +13,7 @@ from wordlathe_app.desktop.widgets.dialogs import ask_save, ask_text
 from wordlathe_app.desktop.widgets.history_rows import LISTING, HistoryRows
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.files import write_output
-from wordlathe_engine.history import exchange
-from wordlathe_engine.history.markdown import to_markdown
-from wordlathe_engine.history.records import Contents, Listing
-from wordlathe_engine.history.search import matcher, words_of
+from wordlathe_engine.history import Contents, Listing, exchange, matcher, to_markdown, words_of
 
 _PAGE = 100
 

@@ -6,11 +6,11 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QTextCharFormat, QTextLayout, QTextOption
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from wordlathe_app.desktop.pages.registry import PAGES
+from wordlathe_app.desktop.page_list import PAGES
 from wordlathe_app.desktop.theme import colour, icon
 from wordlathe_app.desktop.widgets.basics import XS, S
 from wordlathe_app.desktop.widgets.text_edit import qt_length
-from wordlathe_engine.history.records import Listing
+from wordlathe_engine.history import Listing
 
 LISTING = Qt.ItemDataRole.UserRole
 _PAGE_KINDS = {entry.key for entry in PAGES}

@@ -7,10 +7,8 @@ from wordlathe_app.desktop.widgets.banner import Banner
 from wordlathe_app.desktop.widgets.basics import L, S, column
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.history.database import DamagedHistory
-from wordlathe_engine.history.records import Contents, Document
-from wordlathe_engine.history.rescue import Rescued, rescue
-from wordlathe_engine.models.model import short_name
+from wordlathe_engine.history import Contents, DamagedHistory, Document, Rescued, rescue_history
+from wordlathe_engine.models import short_name
 from wordlathe_engine.progress import LOADING, Progress
 
 
@@ -97,4 +95,4 @@ class Notices(QWidget):
             self._workbench.history.retry()
 
         self.general.show_notice("Rescuing history…")
-        self._workbench.history.change(rescue, tell)
+        self._workbench.history.change(rescue_history, tell)

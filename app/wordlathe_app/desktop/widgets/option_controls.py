@@ -19,8 +19,7 @@ from wordlathe_app.desktop.theme import scaled
 from wordlathe_app.desktop.widgets.basics import ElidedLabel, button
 from wordlathe_app.desktop.widgets.schema_editor import edit_schema, summarise
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.options import Option
-from wordlathe_engine.options.option import escape, unescape
+from wordlathe_engine.options import Option, escape, unescape
 
 OnChange = Callable[[Any], object]
 _FIELD_WIDTH = 76

@@ -21,8 +21,7 @@ from wordlathe_app.desktop.widgets.basics import (
 from wordlathe_app.desktop.widgets.option_row import OptionRow
 from wordlathe_app.desktop.widgets.preset_bar import PresetBar
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.options import LOAD_OPTIONS, OPTIONS, Finding, Option
-from wordlathe_engine.options.table import SAMPLING
+from wordlathe_engine.options import LOAD_OPTIONS, OPTIONS, SAMPLING, Finding, Option
 
 _LEAST_WIDTH, _TEXT_WIDTH, _HELP_HEIGHT = 270, 180, 85
 

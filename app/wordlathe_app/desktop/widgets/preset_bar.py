@@ -16,8 +16,8 @@ from wordlathe_app.desktop.widgets.option_controls import ComboBox
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.models.model import short_name
-from wordlathe_engine.options.presets import MAX_NAME_LENGTH, Preset, Presets, read_preset, write_preset
+from wordlathe_engine.models import short_name
+from wordlathe_engine.options import MAX_NAME_LENGTH, Preset, Presets, read_preset, write_preset
 
 _CHOSEN = "preset"
 

@@ -19,9 +19,8 @@ from wordlathe_app.desktop.widgets.json_edit import INDENT, JsonEdit
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.files import read_text
-from wordlathe_engine.sampling.formats import MAX_FORMAT_CHARACTERS, BadFormat, schema_grammar
-from wordlathe_engine.text.json_places import span_of
-from wordlathe_engine.text.schema_from_example import schema_from_examples
+from wordlathe_engine.sampling import MAX_FORMAT_CHARACTERS, BadFormat, schema_grammar
+from wordlathe_engine.text import schema_from_examples, span_of
 
 _TYPING_MS = 200
 _LARGEST_FILE = 4 * MAX_FORMAT_CHARACTERS

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QButtonGroup, QFrame
 
-from wordlathe_app.desktop.pages.registry import PAGES
+from wordlathe_app.desktop.page_list import PAGES
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
     Action,

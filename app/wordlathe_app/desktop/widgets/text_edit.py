@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from wordlathe_app.desktop.theme import reading_font
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.text.limits import MAX_CHARACTERS
-from wordlathe_engine.text.sequences import shared_length
+from wordlathe_engine.text import MAX_CHARACTERS, shared_length
 
 _BETWEEN_WORDS = QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere
 _LONGEST_WRAPPED_WORD = 5000

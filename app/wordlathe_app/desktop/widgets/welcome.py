@@ -17,14 +17,12 @@ from wordlathe_app.desktop.widgets.basics import (
 )
 from wordlathe_app.desktop.widgets.dialogs import ask_folder
 from wordlathe_app.desktop.widgets.empty_state import EmptyState
-from wordlathe_engine.models.catalogue import STARTER, Entry, catalogue
-from wordlathe_engine.models.recommendation import recommended
-from wordlathe_engine.models.sizes import format_bytes
+from wordlathe_engine.models import STARTER, CatalogueEntry, format_bytes, read_catalogue, recommended
 
 
 class Welcome(EmptyState):
     def __init__(self, models: ModelControl) -> None:
-        starter = next(entry for entry in catalogue() if entry.name == STARTER)
+        starter = next(entry for entry in read_catalogue() if entry.name == STARTER)
         cards = [_card(models, starter, "Quick start", "primary")]
         if (best := recommended()) != starter:
             cards.append(_card(models, best, "Best fit for this computer", ""))
@@ -49,7 +47,7 @@ class Welcome(EmptyState):
         self.setFocusProxy(cards[0].findChildren(QPushButton)[0])
 
 
-def _card(models: ModelControl, entry: Entry, why: str, role: str) -> QFrame:
+def _card(models: ModelControl, entry: CatalogueEntry, why: str, role: str) -> QFrame:
     facts = f"{why} · {format_bytes(entry.download_bytes)} · {entry.licence}"
     text = column(
         label(entry.title, "heading"),

@@ -57,6 +57,10 @@ class BatchCall:
     def prefixes(self) -> list[list[int]]:
         return self.own_prefixes or [self.target_prefix] * len(self.rows)
 
+    @property
+    def prompts(self) -> list[list[int]]:
+        return [self.static_prompt + row for row in self.rows]
+
     def request_of(self, row: int, decoding: Decoding, max_length: int) -> TokenRequest:
         """For a run that was stored with its call alone. `decoding` has no token ids yet."""
         ends, is_decoder = tuple(self.arguments.get("end_token") or ()), "max_length" in self.arguments
@@ -73,6 +77,11 @@ class BatchCall:
 def seed_for(seed: int, sample: int) -> int:
     """Samples of one prompt that land in different calls must not share a seed."""
     return (seed + _SEED_STRIDE * sample) % _SEEDS
+
+
+def spell(rows: list[list[int]], vocabulary: list[str]) -> list[list[str]]:
+    """The library takes pieces, not ids."""
+    return [[vocabulary[token] for token in row] for row in rows]
 
 
 def shared_start(requests: Sequence[TokenRequest]) -> int:

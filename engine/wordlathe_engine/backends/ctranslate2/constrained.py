@@ -4,21 +4,28 @@ It decodes greedily while our own loop chooses each token from its logits. Where
 again from our token, which means reading the uncached part of the prompt again.
 """
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from wordlathe_engine.backends.ctranslate2.call import BatchCall
-from wordlathe_engine.backends.ctranslate2.model import CTranslate2Model, spell
+from wordlathe_engine.backends.ctranslate2.call import BatchCall, spell
 from wordlathe_engine.backends.ctranslate2.storage import as_array
 from wordlathe_engine.backends.interface import Channel, Step
 from wordlathe_engine.errors import WordlatheError
+from wordlathe_engine.models.model import Model
 from wordlathe_engine.sampling.request import Choice, Hypothesis, TokenRequest
-from wordlathe_engine.sampling.search import Writer
+from wordlathe_engine.sampling.search import ResultWriter
+
+
+class _Generator(Protocol):
+    model: Model
+    native: Any
+    source: list[str]
+    target: list[str]
 
 
 def write_constrained(
-    model: CTranslate2Model, call: BatchCall, request: TokenRequest, channel: Channel
+    model: _Generator, call: BatchCall, request: TokenRequest, channel: Channel
 ) -> list[Hypothesis]:
     results = range(request.decoding.num_hypotheses)
     return [each for result in results for each in _Steering(model, call, request, result, channel).run()]
@@ -26,11 +33,11 @@ def write_constrained(
 
 class _Steering:
     def __init__(
-        self, model: CTranslate2Model, call: BatchCall, request: TokenRequest, result: int, channel: Channel
+        self, model: _Generator, call: BatchCall, request: TokenRequest, result: int, channel: Channel
     ) -> None:
         self._model, self._call, self._result, self._channel = model, call, result, channel
         self._end = len(request.ids) + request.max_length
-        self._search = Writer(model.model, request, result, self._report, lambda _: 0).search()
+        self._search = ResultWriter(model.model, request, result, self._report, lambda _: 0).search()
         self._sequence: list[int] | None = None
         self._outcome: list[Hypothesis] | WordlatheError = []
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import ctranslate2
 
-from wordlathe_engine.backends.ctranslate2.call import BatchCall, seed_for
+from wordlathe_engine.backends.ctranslate2.call import BatchCall, seed_for, spell
 from wordlathe_engine.backends.ctranslate2.devices import open_model
 from wordlathe_engine.backends.ctranslate2.faults import explain_run
 from wordlathe_engine.backends.ctranslate2.storage import as_array
-from wordlathe_engine.backends.interface import Channel, Done, Ended, Load, Passage, Step
+from wordlathe_engine.backends.interface import Channel, Done, Ended, Load, Step, TokenWindow
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.sampling.request import Candidates, Choice, Hypothesis
 from wordlathe_engine.text.vocabulary import read_bos, read_vocabulary
@@ -47,7 +47,7 @@ class CTranslate2Model:
     def explain(self, error: Exception) -> WordlatheError:
         return explain_run(error)
 
-    def read(self, passages: Sequence[Passage]) -> Iterator[tuple[int, Any]]:
+    def read(self, passages: Sequence[TokenWindow]) -> Iterator[tuple[int, Any]]:
         waiting = sorted(range(len(passages)), key=lambda number: -len(passages[number].ids))
         while waiting:
             count = max(1, _BATCH_TOKENS // len(passages[waiting[0]].ids))
@@ -60,7 +60,7 @@ class CTranslate2Model:
             )
 
     def score(
-        self, passages: Sequence[Passage], source: list[int] | None
+        self, passages: Sequence[TokenWindow], source: list[int] | None
     ) -> Generator[None, None, list[list[float]]]:
         targets = spell([passage.ids for passage in passages], self.target)
         sides = [targets] if source is None else [spell([source] * len(targets), self.source), targets]
@@ -163,10 +163,6 @@ class _StepReader:
 def seed_library(seed: int) -> None:
     """It has one for the whole process."""
     ctranslate2.set_random_seed(seed)
-
-
-def spell(rows: list[list[int]], vocabulary: list[str]) -> list[list[str]]:
-    return [[vocabulary[token] for token in row] for row in rows]
 
 
 def _hypotheses(

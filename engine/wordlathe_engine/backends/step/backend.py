@@ -2,24 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from importlib import import_module
 
 from wordlathe_engine.backends.interface import Backend, Call, Done, Load, NativeModel
+from wordlathe_engine.backends.step.call import StepCall
 from wordlathe_engine.backends.step.layout import chunk_for, read_layout
 from wordlathe_engine.models.sizes import available_memory, loaded_bytes
 from wordlathe_engine.sampling.request import Decoding, TokenRequest
 
 _ROWS_IN_A_CALL = 256
 _PROCESS_BYTES = 110_000_000  # Python, the libraries and a step's activations.
-
-
-@dataclass(frozen=True)
-class StepCall:
-    """Each request's results depend on that request alone."""
-
-    requests: list[TokenRequest]
-    lockstep: bool = False
 
 
 class StepBackend(Backend):
@@ -44,7 +36,7 @@ class StepBackend(Backend):
     def open(load: Load) -> NativeModel:
         from wordlathe_engine.backends.step.model import StepModel
 
-        return StepModel(load)
+        return StepModel(load, StepBackend(load).peak_bytes(0))
 
     @staticmethod
     def preload() -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from wordlathe_engine.backends.step.attention import Extension, arrange
 from wordlathe_engine.backends.step.graph import DecoderGraph
 from wordlathe_engine.backends.step.layout import Layout, chunk_for
-from wordlathe_engine.backends.step.state import State
+from wordlathe_engine.backends.step.state import AttentionState
 from wordlathe_engine.backends.step.weights import Weights
 from wordlathe_engine.files import read_optional_object
 
@@ -26,7 +26,7 @@ class Decoder:
         self._binding = self._session.io_binding()
         self._bound: tuple[Any, ...] = ()
 
-    def extend(self, state: State, extensions: Sequence[Extension]) -> np.ndarray:
+    def extend(self, state: AttentionState, extensions: Sequence[Extension]) -> np.ndarray:
         """The wanted logits of each extension in turn. Whatever a slot held from `start` on is replaced."""
         slots = range(min(each.slot for each in extensions), max(each.slot for each in extensions) + 1)
         inputs = arrange(self.layout, extensions, slots, self._windows)
@@ -59,7 +59,7 @@ class Decoder:
             rows += weights.floats("position_encodings/encodings", slice(start, start + len(ids)))
         return rows
 
-    def _bind(self, state: State, slots: range) -> None:
+    def _bind(self, state: AttentionState, slots: range) -> None:
         """By address, so that the operator reads and extends one buffer, and the binding keeps none alive."""
         if (bound := (state.allocation, slots)) != self._bound:
             self._bound = bound

@@ -13,7 +13,7 @@ from wordlathe_engine.backends.step.slots import Slots
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models.sizes import available_memory
 from wordlathe_engine.sampling.request import Choice, Hypothesis, TokenRequest
-from wordlathe_engine.sampling.search import Ask, Search, Writer
+from wordlathe_engine.sampling.search import Ask, ResultWriter, Search
 
 _MOST_SLOTS = 64
 _JOINS_A_STEP = 16
@@ -116,7 +116,7 @@ class Loop:
         request = job.requests[number]
         prompt = np.array(request.ids, np.int64)
         report = partial(_send_step, job.channel, number, result) if request.decoding.is_streamed else _ignore
-        writer = Writer(self._model, request, result, report, self._spare_tokens)
+        writer = ResultWriter(self._model, request, result, report, self._spare_tokens)
         search = writer.search() if request.max_length else _only_read(prompt)
         row = _Row(job, number, result, self._slots.claim(request.decoding.beam_size, prompt), search)
         job.used_slots.update(row.slots)

@@ -4,14 +4,14 @@ from collections.abc import Generator, Iterator, Sequence
 
 import numpy as np
 
-from wordlathe_engine.backends.interface import BackendUnusable, Channel, Load, Loaded, Passage
+from wordlathe_engine.backends.interface import BackendUnusable, Channel, Load, Loaded, TokenWindow
 from wordlathe_engine.backends.step.attention import Extension
-from wordlathe_engine.backends.step.backend import StepBackend, StepCall
+from wordlathe_engine.backends.step.call import StepCall
 from wordlathe_engine.backends.step.decoder import Decoder
 from wordlathe_engine.backends.step.layout import read_layout
 from wordlathe_engine.backends.step.loop import Loop
 from wordlathe_engine.backends.step.self_check import check_kernels
-from wordlathe_engine.backends.step.state import State, shared_length
+from wordlathe_engine.backends.step.state import AttentionState, shared_length
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.sampling.rules import log_total
 
@@ -19,7 +19,7 @@ _SHORT_PASSAGES_TOKENS = 256
 
 
 class StepModel:
-    def __init__(self, load: Load) -> None:
+    def __init__(self, load: Load, loaded_bytes: int) -> None:
         layout = read_layout(load.model.folder)
         assert layout
         try:
@@ -30,7 +30,7 @@ class StepModel:
         except Exception as error:  # ONNX Runtime's own errors have no base class but this.
             raise BackendUnusable(self.explain(error).cause, "Choose the ctranslate2 back end.") from error
         self.loaded = Loaded("cpu", "int8_float32" if layout.is_int8 else "float32")
-        state_bytes = (load.memory_bytes or 2**62) - StepBackend(load).peak_bytes(0)
+        state_bytes = (load.memory_bytes or 2**62) - loaded_bytes
         self._loop = Loop(self._decoder, load, state_bytes)
 
     def start(self, call: StepCall, channel: Channel) -> None:
@@ -53,9 +53,9 @@ class StepModel:
             "Try again, or choose the ctranslate2 back end.",
         )
 
-    def read(self, passages: Sequence[Passage]) -> Iterator[tuple[int, np.ndarray]]:
+    def read(self, passages: Sequence[TokenWindow]) -> Iterator[tuple[int, np.ndarray]]:
         """Short passages go side by side. Their state is their own, so calls may run in between."""
-        waiting, state = list(enumerate(passages)), State(self._decoder.layout)
+        waiting, state = list(enumerate(passages)), AttentionState(self._decoder.layout)
         while waiting:
             count = max(1, _SHORT_PASSAGES_TOKENS // max(len(passage.ids) for _, passage in waiting[:32]))
             batch, waiting = waiting[: min(count, 32)], waiting[min(count, 32) :]
@@ -85,10 +85,10 @@ class StepModel:
                     table = table[len(part.wanted) :]
 
     def score(
-        self, passages: Sequence[Passage], source: list[int] | None
+        self, passages: Sequence[TokenWindow], source: list[int] | None
     ) -> Generator[None, None, list[list[float]]]:
         scores: list[list[float]] = [[] for _ in passages]
-        for number, lines in self.read([Passage(ids[:-1], wanted) for ids, wanted in passages]):
+        for number, lines in self.read([TokenWindow(ids[:-1], wanted) for ids, wanted in passages]):
             (ids, wanted), done = passages[number], len(scores[number])
             scores[number] += [float(line[ids[wanted[done + at] + 1]]) for at, line in enumerate(lines)]
             yield

@@ -4,7 +4,7 @@ import numpy as np
 
 from wordlathe_engine.backends.step.attention import Extension
 from wordlathe_engine.backends.step.layout import Layout
-from wordlathe_engine.backends.step.state import NO_TOKENS, State, shared_length
+from wordlathe_engine.backends.step.state import NO_TOKENS, AttentionState, shared_length
 from wordlathe_engine.models.sizes import available_memory
 from wordlathe_engine.sampling.search import Ask
 
@@ -15,10 +15,10 @@ _WORTH_FORKING = 8
 
 class Slots:
     def __init__(self, layout: Layout, cache_bytes: int) -> None:
-        self.state = State(layout)
+        self.state = AttentionState(layout)
         self._layout = layout
         self._cache_tokens = cache_bytes // layout.state_bytes_per_token
-        self._cache: list[State] = []
+        self._cache: list[AttentionState] = []
         """One sequence each, the one that was used longest ago first."""
         self._claimed: set[int] = set()
         self._worth_keeping: set[int] = set()
@@ -112,7 +112,7 @@ class Slots:
         self._cache = [each for each in self._cache if shared_length(each.tokens[0], held) < each.capacity]
         while sum(each.capacity for each in self._cache) + len(held) > self._cache_tokens:
             del self._cache[0]
-        entry = State(self._layout)
+        entry = AttentionState(self._layout)
         entry.resize(1, len(held))
         entry.fork(0, self.state, slot, len(held))
         self._cache.append(entry)

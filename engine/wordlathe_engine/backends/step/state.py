@@ -8,7 +8,7 @@ _PLACES_AT_ONCE = 128
 NO_TOKENS = np.zeros(0, np.int64)
 
 
-class State:
+class AttentionState:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self.layers: list[np.ndarray] = []
@@ -40,7 +40,7 @@ class State:
                 if len(held):
                     new[:, slot, :, : len(held)] = before[:, slot, :, : len(held)]
 
-    def fork(self, slot: int, source: "State", source_slot: int, length: int) -> None:
+    def fork(self, slot: int, source: "AttentionState", source_slot: int, length: int) -> None:
         """Make `slot` hold the first `length` tokens of another, copying only those that it lacks."""
         wanted = source.tokens[source_slot][:length]
         self.reserve(slot + 1, length)

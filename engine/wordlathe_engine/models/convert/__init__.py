@@ -7,6 +7,6 @@ and CTranslate2 load when they are first needed.
 
 from wordlathe_engine.models.convert.architecture import Architecture, describe
 from wordlathe_engine.models.convert.conversion import RECIPE_VERSION, convert
-from wordlathe_engine.models.convert.quality import Quality, compare_quality
+from wordlathe_engine.models.convert.quality import Quality
 
-__all__ = ["RECIPE_VERSION", "Architecture", "Quality", "compare_quality", "convert", "describe"]
+__all__ = ["RECIPE_VERSION", "Architecture", "Quality", "convert", "describe"]

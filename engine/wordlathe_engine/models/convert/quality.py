@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass
 from importlib.resources import files
-from pathlib import Path
-
-from wordlathe_engine.progress import Report
 
 MAX_PERPLEXITY_RISE = 0.02
 # The rise to expect is about the mean KL, which a short passage measures with far less noise.
@@ -44,10 +41,3 @@ class Quality:
 def passage() -> str:
     """The built-in page of prose."""
     return files("wordlathe_resources").joinpath("quality", "passage.txt").read_text(encoding="utf-8")
-
-
-def compare_quality(int8_folder: Path, source_folder: Path, backend: str, report: Report) -> Quality:
-    """Run both conversions of a model over the built-in passage. Call it in a child process."""
-    from wordlathe_engine.backends.int8_check import compare
-
-    return compare(int8_folder, source_folder, passage(), backend, report)

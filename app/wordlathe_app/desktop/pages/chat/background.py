@@ -12,7 +12,7 @@ class Background(Banner):
         super().__init__()
         self.chats: dict[str, Chat] = {}
 
-    def take(self, id: str) -> Chat | None:
+    def release(self, id: str) -> Chat | None:
         chat = self.chats.pop(id, None)
         return None if chat is None or chat.autosave.is_deleted else chat
 

@@ -8,34 +8,40 @@ from PySide6.QtCore import QObject, Signal
 
 from wordlathe_app.desktop.autosave import Autosave
 from wordlathe_app.desktop.bridge import ignore
+from wordlathe_app.desktop.continuations import ContinuingGeneration, ReplyDetails, stored_continuation
 from wordlathe_app.desktop.pages.chat.state import ChatState
-from wordlathe_app.desktop.takes import ReplyDetails, TakeGeneration, stored_take
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.attachments.asking import Asked, ask
-from wordlathe_engine.attachments.attachment import Attachment
-from wordlathe_engine.attachments.fitting import Selection
-from wordlathe_engine.attachments.parts import QuestionDetails, file_part, stored_attachment
+from wordlathe_engine.attachments import (
+    Asked,
+    Attachment,
+    QuestionDetails,
+    Selection,
+    ask,
+    file_part,
+    stored_attachment,
+)
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.history.conversation import Conversation, as_messages, split_attachments
-from wordlathe_engine.history.records import Contents, Part, title_from
-from wordlathe_engine.history.store import History
-from wordlathe_engine.options.table import MAX_TOKENS
+from wordlathe_engine.history import (
+    Contents,
+    Conversation,
+    History,
+    Part,
+    as_messages,
+    split_attachments,
+    title_from,
+)
+from wordlathe_engine.options import MAX_TOKENS
 from wordlathe_engine.records import DamagedRecord
-from wordlathe_engine.tasks.events import Started
-from wordlathe_engine.tasks.loaded_model import LoadedModel
-from wordlathe_engine.tasks.request import Request
-from wordlathe_engine.tasks.run import Run
-from wordlathe_engine.tasks.take import Take
-from wordlathe_engine.text.message import Message
-from wordlathe_engine.text.reasoning import CLOSE, OPEN, split_reasoning
+from wordlathe_engine.tasks import Continuation, LoadedModel, Request, Run, Started
+from wordlathe_engine.text import CLOSE, OPEN, Message, split_reasoning
 
 
 @dataclass
-class Plan:
+class ReplyPlan:
     """What a run is for. The chat changes only once the run has begun, so a refusal loses nothing."""
 
     question: Part
-    origin: Take = field(default_factory=Take)
+    origin: Continuation = field(default_factory=Continuation)
     into: Part | None = None
     """The reply to carry on, rather than a new one."""
     attachments: list[Attachment] = field(default_factory=list)
@@ -60,12 +66,12 @@ class Chat(QObject):
         self.conversation, self.state, self.autosave = conversation, state, autosave
         self.offered_system = ""
         """A preset's, which alone does not make the chat worth saving."""
-        self.plan: Plan | None = None
+        self.plan: ReplyPlan | None = None
         self.replies: list[str] = []
         self.failure: WordlatheError | None = None
-        self.generation = generation = TakeGeneration(workbench, self)
+        self.generation = generation = ContinuingGeneration(workbench, self)
         self._history = workbench.history
-        self._takes: dict[str, Take] = {}
+        self._continuations: dict[str, Continuation] = {}
         autosave.describe, autosave.is_blank = self.describe, self.is_blank
         generation.started.connect(self._begin)
         generation.text.connect(self._append)
@@ -90,25 +96,27 @@ class Chat(QObject):
         part = self.conversation.parts[id]
         return self.conversation.parts[part.parent] if part.role != "user" and part.parent else part
 
-    def take(self, id: str) -> Take:
-        if id not in self._takes:
+    def continuation(self, id: str) -> Continuation:
+        if id not in self._continuations:
             part = self.conversation.parts[id]
             try:
-                self._takes[id] = stored_take(part)
+                self._continuations[id] = stored_continuation(part)
             except DamagedRecord:  # Only its tokens can be at fault by now, and the text does without them.
-                self._takes[id] = stored_take(replace(part, details=part.details | {"tokens": []}))
-        return self._takes[id]
+                self._continuations[id] = stored_continuation(
+                    replace(part, details=part.details | {"tokens": []})
+                )
+        return self._continuations[id]
 
     def messages(self, question: Part) -> list[Message]:
         return as_messages(self.state.system, [*self.conversation.path_to(question.parent), question])
 
-    def asking(self, plan: Plan, like: Request) -> Callable[[LoadedModel], Asked]:
+    def asking(self, plan: ReplyPlan, like: Request) -> Callable[[LoadedModel], Asked]:
         """What adds the files to a new question, on any thread."""
         path = [*self.conversation.path_to(plan.question.parent), plan.question]
         system, files = self.state.system, dict(self.conversation.files)
         return lambda loaded: ask(loaded, like, system, path, plan.attachments, files)
 
-    def run(self, plan: Plan, request: Request) -> None:
+    def run(self, plan: ReplyPlan, request: Request) -> None:
         asking = self.asking(plan, request)
 
         def with_files(loaded: LoadedModel) -> Request:
@@ -124,10 +132,10 @@ class Chat(QObject):
             stops_loops=request.options.get("max_length") == MAX_TOKENS,
         )
 
-    def add_reply(self, like: Part, take: Take) -> None:
+    def add_reply(self, like: Part, continuation: Continuation) -> None:
         """Another version of the reply `like`, which is whole."""
         details = {"thinking": True} if ReplyDetails.of(like).thinking else {}
-        self._put_take(Part("assistant", "", like.parent, details=details), take)
+        self._put_continuation(Part("assistant", "", like.parent, details=details), continuation)
 
     def rewrite_reply(self, old: Part, answer: str) -> Part:
         """As a new version, which keeps the old one's reasoning."""
@@ -185,8 +193,8 @@ class Chat(QObject):
         if plan.into and started.results == 1:
             replies = [plan.into]
         self.replies = [reply.id for reply in replies]
-        for reply, take in zip(replies, self.generation.takes, strict=True):
-            self._put_take(reply, take)
+        for reply, continuation in zip(replies, self.generation.continuations, strict=True):
+            self._put_continuation(reply, continuation)
         self.conversation.select(replies[0].id)
         if plan.is_draft:
             added = [each for each in self.state.attachments if each not in plan.attachments]
@@ -197,11 +205,13 @@ class Chat(QObject):
 
     def _append(self, result: int, _: str) -> None:
         reply = self.conversation.parts[self.replies[result]]
-        self.reply_grew.emit(self._put_take(reply, self.generation.takes[result]))
+        self.reply_grew.emit(self._put_continuation(reply, self.generation.continuations[result]))
 
     def _finish(self) -> None:
-        for id, take in zip(self.replies, self.generation.takes, strict=True):
-            self._put_take(replace(self.conversation.parts[id], run=self.generation.run_id), take)
+        for id, continuation in zip(self.replies, self.generation.continuations, strict=True):
+            self._put_continuation(
+                replace(self.conversation.parts[id], run=self.generation.run_id), continuation
+            )
         self.autosave.save()
 
     def _note_failure(self, error: WordlatheError) -> None:
@@ -212,10 +222,12 @@ class Chat(QObject):
         self.autosave.touch(part)
         return part
 
-    def _put_take(self, part: Part, take: Take) -> Part:
-        self._takes[part.id] = take
-        details = part.details | (take.details() if take.stop_reason else {"stop_reason": None})
-        return self._put(replace(part, text=take.text, details=details))
+    def _put_continuation(self, part: Part, continuation: Continuation) -> Part:
+        self._continuations[part.id] = continuation
+        details = part.details | (
+            continuation.details() if continuation.stop_reason else {"stop_reason": None}
+        )
+        return self._put(replace(part, text=continuation.text, details=details))
 
 
 def _checked(conversation: Conversation) -> Conversation:

@@ -6,22 +6,21 @@ from PySide6.QtCore import QObject, Signal
 
 from wordlathe_app.desktop.bridge import ignore
 from wordlathe_app.desktop.job_slot import JobSlot
-from wordlathe_app.desktop.pages.chat.chat import Chat, Plan
+from wordlathe_app.desktop.pages.chat.chat import Chat, ReplyPlan
 from wordlathe_app.desktop.pages.chat.composer import Composer
-from wordlathe_app.desktop.pages.chat.setup import Setup
+from wordlathe_app.desktop.pages.chat.setup import ChatSetup
 from wordlathe_app.desktop.pages.chat.state import ChatState
 from wordlathe_app.desktop.pages.page import Page
-from wordlathe_engine.attachments.fitting import Selection, select
-from wordlathe_engine.attachments.parts import question_part
-from wordlathe_engine.history.records import Part
-from wordlathe_engine.options.presets import Preset
+from wordlathe_engine.attachments import Selection, question_part, select
+from wordlathe_engine.history import Part
+from wordlathe_engine.options import Preset
 
 
 class Drafting(QObject):
     changed = Signal()
     """The coming prompt is another."""
 
-    def __init__(self, page: Page, composer: Composer, setup: Setup, chat: Chat) -> None:
+    def __init__(self, page: Page, composer: Composer, setup: ChatSetup, chat: Chat) -> None:
         super().__init__(page)
         self._page, self._composer, self._setup, self._chat = page, composer, setup, chat
         self._is_showing = False
@@ -49,13 +48,13 @@ class Drafting(QObject):
     def show_sent(self) -> None:
         self._show_draft(is_same_chat=True)
 
-    def plan(self, instead_of_nothing: str = "") -> Plan:
+    def plan(self, instead_of_nothing: str = "") -> ReplyPlan:
         """Raises `UsageError` if the text does not suit the preset's template."""
         state = self._chat.state
         text = state.draft if state.draft.strip() else instead_of_nothing
         filled = Preset("in use", {}, template=state.message_template).fill(text)
         question = Part("user", filled, self._chat.conversation.leaf)
-        return Plan(question, attachments=list(state.attachments), is_draft=True)
+        return ReplyPlan(question, attachments=list(state.attachments), is_draft=True)
 
     def coming_question(self) -> Part:
         state, leaf = self._chat.state, self._chat.conversation.leaf

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from wordlathe_app.desktop.pages.chat.message_view import shown_texts
 from wordlathe_app.desktop.pages.chat.transcript import Transcript
 from wordlathe_app.desktop.widgets.basics import XS, L, S, icon_button, label, row, search_field
-from wordlathe_engine.history.records import Part
+from wordlathe_engine.history import Part
 
 _AFTER_MS = 120
 

@@ -7,7 +7,7 @@ from wordlathe_app.desktop.pages.chat.composer import MessageField
 from wordlathe_app.desktop.pages.chat.tray import Tray
 from wordlathe_app.desktop.widgets.basics import STRETCH, button, column, label, row
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.attachments.attachment import Attachment
+from wordlathe_engine.attachments import Attachment
 
 
 class MessageEditor(QWidget):

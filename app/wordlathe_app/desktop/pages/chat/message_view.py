@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
+from wordlathe_app.desktop.continuations import ReplyDetails
 from wordlathe_app.desktop.pages.chat.message_editor import MessageEditor
 from wordlathe_app.desktop.pages.chat.sources import sources_of
-from wordlathe_app.desktop.takes import ReplyDetails
 from wordlathe_app.desktop.theme import set_icon
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
@@ -28,13 +28,11 @@ from wordlathe_app.desktop.widgets.lens.overlay import Overlay
 from wordlathe_app.desktop.widgets.markdown.view import GrowingText
 from wordlathe_app.desktop.widgets.stepper import Stepper
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.attachments.attachment import Attachment
-from wordlathe_engine.history.conversation import split_attachments
-from wordlathe_engine.history.records import Part
-from wordlathe_engine.models.model import short_name
-from wordlathe_engine.tasks.run import STOP_REASONS
-from wordlathe_engine.tasks.take import Take
-from wordlathe_engine.text.reasoning import split_reasoning
+from wordlathe_engine.attachments import Attachment
+from wordlathe_engine.history import Part, split_attachments
+from wordlathe_engine.models import short_name
+from wordlathe_engine.tasks import STOP_REASONS, Continuation
+from wordlathe_engine.text import split_reasoning
 
 
 def shown_texts(part: Part) -> tuple[str, str]:
@@ -70,7 +68,7 @@ class MessageView(QWidget):
         self.part = part
         self._actions = actions
         self._is_reply = part.role != "user"
-        self._lens_take: Take | None = None
+        self._in_lens: Continuation | None = None
         self._overlay: Overlay | None = None
         self.thoughts: GrowingText | None = None
         self.editor: MessageEditor | None = None
@@ -123,12 +121,12 @@ class MessageView(QWidget):
 
     def show_part(self, part: Part) -> None:
         self.part = part
-        thoughts, text = ("", part.text) if self._lens_take else shown_texts(part)
+        thoughts, text = ("", part.text) if self._in_lens else shown_texts(part)
         self._show_thoughts(thoughts, is_over=bool(text or part.details.get("stop_reason")))
         self.body.set_text(text)
 
     def show_state(
-        self, position: tuple[int, int], *, is_last: bool, is_busy: bool, lens: Take | None
+        self, position: tuple[int, int], *, is_last: bool, is_busy: bool, lens: Continuation | None
     ) -> None:
         """With a `lens`, the reply is shown exactly as written and tinted."""
         details, is_writing = ReplyDetails.of(self.part), is_busy and is_last and self._is_reply
@@ -143,7 +141,7 @@ class MessageView(QWidget):
             facts.append(STOP_REASONS[details.stop_reason] if details.stop_reason else "interrupted")
         facts.append("" if details.score is None else f"score {details.score:.3f}")
         self.caption.setText("Writing…" if is_writing else " · ".join(filter(None, facts)))
-        if self._is_reply and lens is not self._lens_take:
+        if self._is_reply and lens is not self._in_lens:
             self._show_lens(lens)
 
     def start_editing(self) -> None:
@@ -171,7 +169,7 @@ class MessageView(QWidget):
 
     def mark(self, sought: str, wanted: int = -1) -> GrowingText:
         """Occurrences are counted through the reasoning and then the answer. Returns where `wanted` is."""
-        if self._lens_take:  # The tints are marks too.
+        if self._in_lens:  # The tints are marks too.
             return self.body
         hidden = shown_texts(self.part)[0].lower().count(sought.lower()) if sought else 0
         self.body.mark(sought, wanted - hidden if wanted >= hidden else -1)
@@ -207,19 +205,19 @@ class MessageView(QWidget):
         set_icon(self.fold, "down" if is_open else "right")
         self.show_part(self.part)
 
-    def _show_lens(self, take: Take | None) -> None:
+    def _show_lens(self, continuation: Continuation | None) -> None:
         self.body.mark("")
-        self._lens_take = take
+        self._in_lens = continuation
         if self._overlay is None:
             self._overlay = Overlay(self.body)
             self._overlay.selected.connect(partial(self._actions.token_selected.emit, self.part.id))
             self.body.drawn.connect(self._tint)
-        self.body.set_markdown(take is None)
+        self.body.set_markdown(continuation is None)
         self.show_part(self.part)
         self._tint()
 
     def _tint(self) -> None:
-        if self._overlay and self._lens_take and self._lens_take.stop_reason:
-            self._overlay.show(self._lens_take, tinted=True)
+        if self._overlay and self._in_lens and self._in_lens.stop_reason:
+            self._overlay.show(self._in_lens, tinted=True)
         elif self._overlay:
             self._overlay.clear()

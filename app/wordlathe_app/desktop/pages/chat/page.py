@@ -10,30 +10,25 @@ from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.pages.chat.background import Background
-from wordlathe_app.desktop.pages.chat.chat import Chat, Plan
+from wordlathe_app.desktop.pages.chat.chat import Chat, ReplyPlan
 from wordlathe_app.desktop.pages.chat.composer import Composer
 from wordlathe_app.desktop.pages.chat.drafting import Drafting
 from wordlathe_app.desktop.pages.chat.find_bar import FindBar, occurrences
 from wordlathe_app.desktop.pages.chat.message_view import MessageActions, shown_texts
 from wordlathe_app.desktop.pages.chat.openers import openers
-from wordlathe_app.desktop.pages.chat.setup import Setup
+from wordlathe_app.desktop.pages.chat.setup import ChatSetup
 from wordlathe_app.desktop.pages.chat.transcript import READING_WIDTH, Transcript
 from wordlathe_app.desktop.pages.chat.tray import dropped_files
 from wordlathe_app.desktop.pages.lens_page import LensPage
+from wordlathe_app.desktop.pages.run_actions import fill_run_menu, show_prompt
 from wordlathe_app.desktop.widgets.basics import L, M, column, frame, row, shortcut
 from wordlathe_app.desktop.widgets.markdown.view import warm_up
-from wordlathe_app.desktop.widgets.run_actions import fill_run_menu, show_prompt
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.attachments.attachment import Attachment
-from wordlathe_engine.attachments.parts import QuestionDetails, attached_to
+from wordlathe_engine.attachments import Attachment, QuestionDetails, attached_to
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.history.conversation import Conversation, turn_numbers
-from wordlathe_engine.history.records import Contents, Part
-from wordlathe_engine.options.table import MAX_TOKENS
-from wordlathe_engine.tasks.events import Started
-from wordlathe_engine.tasks.prompt import Prompt
-from wordlathe_engine.tasks.request import Request
-from wordlathe_engine.tasks.take import Take
+from wordlathe_engine.history import Contents, Conversation, Part, turn_numbers
+from wordlathe_engine.options import MAX_TOKENS
+from wordlathe_engine.tasks import Continuation, Prompt, Request, Started
 
 _READ_AFTER_MS = 100
 _LEAST_TRANSCRIPT_HEIGHT = 100
@@ -53,7 +48,7 @@ class ChatPage(LensPage):
         self.transcript = Transcript(asked)
         self.find_bar = FindBar(self.transcript, lambda: self.conversation.path())
         self.background = Background()
-        self.setup = Setup(workbench.models, self._show_next_prompt)
+        self.setup = ChatSetup(workbench.models, self._show_next_prompt)
         self.composer = composer = Composer(workbench, self.setup.toggle, self.lens.toggle)
         self.chat = self._new_chat(Contents(self.document))
         self.generation = self.chat.generation
@@ -98,25 +93,27 @@ class ChatPage(LensPage):
     def edit(self, id: str, text: str, attachments: list[Attachment] | None = None) -> None:
         old = self.conversation.parts[id]
         if old.role == "user":
-            self._run(Plan(Part("user", text, old.parent), attachments=list(attachments or [])))
+            self._run(ReplyPlan(Part("user", text, old.parent), attachments=list(attachments or [])))
         elif not self.generation.is_running:
             self.banner.hide()
             self._show_version(self.chat.rewrite_reply(old, text).id)
 
     def regenerate(self, id: str = "") -> None:
         if message := id or self.conversation.leaf:
-            self._run(Plan(self.chat.question_of(message)))
+            self._run(ReplyPlan(self.chat.question_of(message)))
 
     def carry_on(self, id: str) -> None:
-        self._run(Plan(self.chat.question_of(id), self.chat.take(id), into=self.conversation.parts[id]))
+        self._run(
+            ReplyPlan(self.chat.question_of(id), self.chat.continuation(id), into=self.conversation.parts[id])
+        )
 
-    def branch(self, take: Take, is_whole: bool) -> None:
+    def branch(self, continuation: Continuation, is_whole: bool) -> None:
         if is_whole:
             self.banner.hide()
-            self.chat.add_reply(self._inspected, take)
+            self.chat.add_reply(self._inspected, continuation)
             self.settle()
         else:
-            self._run(Plan(self.chat.question_of(self._inspected.id), take))
+            self._run(ReplyPlan(self.chat.question_of(self._inspected.id), continuation))
 
     def delete(self, id: str) -> None:
         self.composer.setFocus()
@@ -142,7 +139,7 @@ class ChatPage(LensPage):
         if self.chat.autosave.document.id == contents.document.id and self.generation.is_running:
             self.autosave = self.chat.autosave
             return
-        chat = self.background.take(contents.document.id) or self._new_chat(contents)
+        chat = self.background.release(contents.document.id) or self._new_chat(contents)
         self.background.hold(self.chat)
         self.chat, self.generation, self.autosave = chat, chat.generation, chat.autosave
         self.generation.shows_status = True
@@ -165,7 +162,7 @@ class ChatPage(LensPage):
             self.transcript.reveal(part.id, next((word for word in words if occurrences(part, word)), ""), 0)
 
     def next_request(self) -> Request:
-        return self._request(self._drafting.coming_question(), Take())
+        return self._request(self._drafting.coming_question(), Continuation())
 
     def notices(self, started: Started) -> list[str]:
         unmatched = self.chat.plan.selection.notice() if self.chat.plan else ""
@@ -177,7 +174,7 @@ class ChatPage(LensPage):
         self.transcript.show_path(path)
         self.composer.show_running(running)
         self.composer.field.set_read_only(running and not self.chat.replies)
-        self.lens.clear(self.chat.take(path[-1].id) if path and not running else None)
+        self.lens.clear(self.chat.continuation(path[-1].id) if path and not running else None)
         self._show_views()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -201,7 +198,7 @@ class ChatPage(LensPage):
         self.follow(chat.generation)
         return chat
 
-    def _request(self, question: Part, origin: Take) -> Request:
+    def _request(self, question: Part, origin: Continuation) -> Request:
         request = self.lens.request(self.chat.messages(question), origin, self.chat.state.template)
         is_unlimited = self.workbench.options.review.values["max_length"] == MAX_TOKENS
         return (
@@ -216,13 +213,13 @@ class ChatPage(LensPage):
         except WordlatheError as error:
             self.show_error(error)
 
-    def _run(self, plan: Plan) -> None:
+    def _run(self, plan: ReplyPlan) -> None:
         if not self.generation.is_running:
             self.banner.hide()
             self.chat.run(plan, self._request(plan.question, plan.origin))
             self.show_state()
 
-    def _show_begun(self, plan: Plan, started: Started) -> None:
+    def _show_begun(self, plan: ReplyPlan, started: Started) -> None:
         if plan.is_draft:
             self._drafting.show_sent()
         self._prompt = started.prompt
@@ -247,7 +244,9 @@ class ChatPage(LensPage):
 
     def _inspect(self, id: str, index: int) -> None:
         self._inspected = self.conversation.parts[id]
-        self.lens.show_token(self.chat.take(id), index, self._request(self.chat.question_of(id), Take()))
+        self.lens.show_token(
+            self.chat.continuation(id), index, self._request(self.chat.question_of(id), Continuation())
+        )
 
     def _open_with(self, text: str) -> None:
         self.composer.set_draft(text)
@@ -271,7 +270,7 @@ class ChatPage(LensPage):
         except WordlatheError as error:
             self.show_error(error)
             return
-        asking = self.chat.asking(plan, self._request(plan.question, Take()))
+        asking = self.chat.asking(plan, self._request(plan.question, Continuation()))
 
         def show(prompt: Prompt) -> None:
             show_prompt(self, prompt.text, len(prompt.ids))
@@ -291,6 +290,6 @@ class ChatPage(LensPage):
         for view in self.transcript.views:
             id = view.part.id
             siblings = self.conversation.siblings(id)
-            lens = self.chat.take(id) if self.lens.is_on and view.part.role != "user" else None
+            lens = self.chat.continuation(id) if self.lens.is_on and view.part.role != "user" else None
             is_last = id == leaf and (not running or id in self.chat.replies)
             view.show_state((siblings.index(id), len(siblings)), is_last=is_last, is_busy=running, lens=lens)

@@ -22,7 +22,7 @@ from wordlathe_app.desktop.widgets.dialogs import dialog
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
 
 
-class Setup(QFrame):
+class ChatSetup(QFrame):
     changed = Signal()
 
     def __init__(self, models: ModelControl, show_prompt: Action) -> None:
@@ -65,7 +65,7 @@ class Setup(QFrame):
         self._announce()
 
     def edit_template(self) -> None:
-        from wordlathe_engine.text.chat_template import PLAIN_TEMPLATE
+        from wordlathe_engine.text import PLAIN_TEMPLATE
 
         own = (self._models.loaded and self._models.loaded.text.chat_template) or PLAIN_TEMPLATE
         field = TextEdit("Chat template")

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 from wordlathe_app.desktop.pages.chat.tray import chip, shortened
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, Action, M, button, column, named, row
 from wordlathe_app.desktop.widgets.dialogs import show_text
-from wordlathe_engine.attachments.parts import sent_with
-from wordlathe_engine.history.records import Part
+from wordlathe_engine.attachments import sent_with
+from wordlathe_engine.history import Part
 
 
 def sources_of(question: Part) -> QWidget | None:

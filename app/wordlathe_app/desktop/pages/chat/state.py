@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from wordlathe_engine.attachments.attachment import Attachment
-from wordlathe_engine.attachments.parts import stored_attachment
-from wordlathe_engine.history.conversation import Conversation
+from wordlathe_engine.attachments import Attachment, stored_attachment
+from wordlathe_engine.history import Conversation
 from wordlathe_engine.records import convert
 
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QScrollArea
 from wordlathe_app.desktop.pages.chat.message_view import MessageActions, MessageView
 from wordlathe_app.desktop.widgets.basics import STRETCH, L, M, S, button, column, frame, row
 from wordlathe_app.desktop.widgets.markdown.view import GrowingText
-from wordlathe_engine.history.records import Part
+from wordlathe_engine.history import Part
 
 READING_WIDTH = 800
 _BATCH = 10

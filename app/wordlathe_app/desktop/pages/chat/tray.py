@@ -23,9 +23,7 @@ from wordlathe_app.desktop.widgets.basics import (
 from wordlathe_app.desktop.widgets.dialogs import ask_files
 from wordlathe_app.desktop.widgets.file_opener import FileOpener
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.attachments.attachment import PAGE_BREAK, Attachment
-from wordlathe_engine.attachments.fitting import check_count
-from wordlathe_engine.attachments.reading import read_attachment
+from wordlathe_engine.attachments import PAGE_BREAK, Attachment, check_count, read_attachment
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.progress import Cancel
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from wordlathe_app.desktop.widgets.basics import icon_button, label, named, row
 from wordlathe_app.desktop.widgets.option_controls import ComboBox
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.comparison.axes import CHAT, DERIVED, FORMAT, FREE, MODEL, PRESET, Axis, typed_form
+from wordlathe_engine.comparison import CHAT, DERIVED, FORMAT, FREE, MODEL, PRESET, Axis, typed_form
 from wordlathe_engine.options import OPTIONS
 
 _VALUES_HELP = "A list such as 1, 2, 4, or a range and its step: 0.2..1.4:0.4"

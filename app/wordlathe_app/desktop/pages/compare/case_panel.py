@@ -29,11 +29,10 @@ from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_text
 from wordlathe_app.desktop.widgets.file_opener import FileOpener
 from wordlathe_app.desktop.widgets.option_controls import ComboBox, NumberField
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.comparison.cases import CaseTable, read_case_table
-from wordlathe_engine.comparison.checks import CHECKS, Check
+from wordlathe_engine.comparison import CHECKS, CaseTable, Check, read_case_table
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.files import Decoding
-from wordlathe_engine.text.prompt_template import name_key
+from wordlathe_engine.files import EncodingChoice
+from wordlathe_engine.text import name_key
 
 _FILTERS = "Tables and prompts (*.csv *.tsv *.tab *.jsonl *.ndjson *.json *.txt);;All files (*)"
 _TYPED = "Typed cases"
@@ -119,7 +118,7 @@ class CasePanel(QWidget):
         self._use(table, draft.references)
 
     def open_file(self, path: Path) -> None:
-        def read(decoding: Decoding) -> CaseTable:
+        def read(decoding: EncodingChoice) -> CaseTable:
             table = read_case_table(path, decoding)
             check_count(len(table.rows))
             return replace(table, name=path.name, origins=[])

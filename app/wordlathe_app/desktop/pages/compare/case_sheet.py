@@ -25,8 +25,7 @@ from PySide6.QtWidgets import (
 from wordlathe_app.desktop.theme import colour
 from wordlathe_app.desktop.widgets.basics import S, tooltip
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
-from wordlathe_engine.comparison.cases import MAX_FILE_BYTES, CaseTable, pasted_rows
-from wordlathe_engine.comparison.sweep import MAX_CELLS
+from wordlathe_engine.comparison import MAX_CELLS, MAX_FILE_BYTES, CaseTable, pasted_rows
 from wordlathe_engine.errors import UsageError, WordlatheError
 
 Index = QModelIndex | QPersistentModelIndex

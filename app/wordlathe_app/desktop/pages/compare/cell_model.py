@@ -7,9 +7,7 @@ from typing import Any, TypeAlias
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 
 from wordlathe_app.desktop.widgets.basics import tooltip
-from wordlathe_engine.comparison.metrics import show_metric
-from wordlathe_engine.comparison.sweep import Cell
-from wordlathe_engine.comparison.table import Result, ResultTable
+from wordlathe_engine.comparison import Cell, Result, ResultTable, show_metric
 
 Index = QModelIndex | QPersistentModelIndex
 RowFilter: TypeAlias = Callable[[Cell, list[Result]], bool]

@@ -7,12 +7,18 @@ from typing import Annotated, Any
 import msgspec
 
 from wordlathe_engine import records
-from wordlathe_engine.comparison.axes import SYSTEM, TEMPLATE, typed_form
-from wordlathe_engine.comparison.cases import CaseTable
-from wordlathe_engine.comparison.checks import DEFAULT_MIN_CHRF, CheckKind
-from wordlathe_engine.comparison.sweep import MAX_CELLS, Sweep
-from wordlathe_engine.history.records import Contents, Part
-from wordlathe_engine.text.prompt_template import fill
+from wordlathe_engine.comparison import (
+    DEFAULT_MIN_CHRF,
+    MAX_CELLS,
+    SYSTEM,
+    TEMPLATE,
+    CaseTable,
+    CheckKind,
+    Sweep,
+    typed_form,
+)
+from wordlathe_engine.history import Contents, Part
+from wordlathe_engine.text import fill
 
 CASES_AS_RUN = Part("cases", "", id="cases")
 _NAME = "This comparison's draft"

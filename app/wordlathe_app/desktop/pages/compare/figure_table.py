@@ -22,7 +22,7 @@ _ROOT = QModelIndex()
 
 
 @dataclass(frozen=True)
-class Figure:
+class FigureCell:
     text: str
     ink: str = "text"
     """The name of a colour."""
@@ -36,7 +36,7 @@ class _Figures(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
         self.headings: list[str] = []
-        self.rows: list[list[Figure]] = []
+        self.rows: list[list[FigureCell]] = []
 
     def rowCount(self, _: Index = _ROOT) -> int:
         return len(self.rows)
@@ -86,7 +86,7 @@ class FigureTable(QTableView):
         header.setResizeContentsPrecision(30)
 
     def show_rows(
-        self, headings: list[str], rows: list[list[Figure]], stretched: tuple[int, ...] = ()
+        self, headings: list[str], rows: list[list[FigureCell]], stretched: tuple[int, ...] = ()
     ) -> None:
         """The reader's place stays."""
         model, position = self.figures, self.verticalScrollBar().value()

@@ -25,12 +25,9 @@ from wordlathe_app.desktop.widgets.basics import (
 )
 from wordlathe_app.desktop.widgets.option_controls import NumberField
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.comparison.axes import FORMAT, parse_axis
-from wordlathe_engine.comparison.cases import CaseTable
-from wordlathe_engine.comparison.plan import Plan
-from wordlathe_engine.comparison.sweep import MAX_CELLS, Sweep
-from wordlathe_engine.tasks.loaded_model import LoadedModel
-from wordlathe_engine.text.prompt_template import fill, places
+from wordlathe_engine.comparison import FORMAT, MAX_CELLS, CaseTable, Sweep, SweepPlan, parse_axis
+from wordlathe_engine.tasks import LoadedModel
+from wordlathe_engine.text import fill, places
 
 _MOST_AXES = 4
 _USUAL_AXES = ("sampling_temperature", "seed", "sampling_topk", "sampling_topp")
@@ -123,7 +120,7 @@ class Form(QWidget):
         draft, table, options = self.draft(), self.cases.table, self._workbench.options.generation
 
         def plan(loaded: LoadedModel | None) -> Sweep:
-            return Plan(
+            return SweepPlan(
                 loaded.model.name if loaded else "",
                 table,
                 draft.templates,

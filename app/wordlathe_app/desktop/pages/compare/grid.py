@@ -14,8 +14,7 @@ from wordlathe_app.desktop.pages.compare.cell_model import CellModel, Index, Row
 from wordlathe_app.desktop.pages.compare.drawing import count_lines, draw_text, in_lines, smaller
 from wordlathe_app.desktop.theme import colour, icon, theme
 from wordlathe_app.desktop.widgets.basics import XS, S
-from wordlathe_engine.comparison.sweep import Cell
-from wordlathe_engine.comparison.table import Result, ResultTable
+from wordlathe_engine.comparison import Cell, Result, ResultTable
 
 _NARROWEST, _NARROWEST_FOR_LABELS, _SETTING_WIDTH, _MOST_HEADING_LINES, _MEASURED_HEADINGS = (
     220,

@@ -9,7 +9,7 @@ from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QWidget
 
 from wordlathe_app.desktop.job_slot import JobSlot
-from wordlathe_app.desktop.pages.compare.figure_table import Figure, FigureTable
+from wordlathe_app.desktop.pages.compare.figure_table import FigureCell, FigureTable
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
     XS,
@@ -25,18 +25,20 @@ from wordlathe_app.desktop.widgets.basics import (
     row,
 )
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.comparison.finding import Finding, finding_of, search_standings
-from wordlathe_engine.comparison.leaderboard import (
+from wordlathe_engine.comparison import (
     OTHER,
+    ResultTable,
+    SearchOutcome,
     Standing,
     conclusion,
     confusion,
     field_counts,
+    outcome_of,
+    search_standings,
+    show_metric,
     standings,
 )
-from wordlathe_engine.comparison.metrics import show_metric
-from wordlathe_engine.comparison.table import ResultTable
-from wordlathe_engine.options.presets import MAX_NAME_LENGTH
+from wordlathe_engine.options import MAX_NAME_LENGTH
 from wordlathe_engine.progress import Progress
 
 _TOKENS_FOR_A_RATE = 5
@@ -49,7 +51,7 @@ class _View:
     table: ResultTable
     ranked: list[Standing]
     chosen: Standing | None
-    finding: Finding | None
+    finding: SearchOutcome | None
     confused: Counter[tuple[str, str]]
     fields: dict[str, tuple[int, int]]
 
@@ -157,7 +159,7 @@ class Leaderboard(QWidget):
         if view.fields:
             self._subject.setText(f"Field by field: {subject}")
             rows = [
-                [Figure(name), Figure(f"{right:,} of {total:,}"), Figure("", bar=right / total)]
+                [FigureCell(name), FigureCell(f"{right:,} of {total:,}"), FigureCell("", bar=right / total)]
                 for name, (right, total) in view.fields.items()
             ]
             self.mistakes.show_rows(["Field", "Right", ""], rows, stretched=(2,))
@@ -166,7 +168,7 @@ class Leaderboard(QWidget):
         labels = view.table.sweep.labels
         rows = [
             [
-                Figure(expected),
+                FigureCell(expected),
                 *(_count(view.confused[expected, given], expected == given) for given in (*labels, OTHER)),
             ]
             for expected in labels
@@ -197,7 +199,7 @@ class Leaderboard(QWidget):
 
 def _work_out(table: ResultTable, setting: int | None) -> _View:
     ranked = search_standings(table) if table.search else standings(table)
-    finding = finding_of(table)
+    finding = outcome_of(table)
     setting = finding.winner if finding and setting is None else setting
     chosen = next((each for each in ranked if each.setting == setting), ranked[0] if ranked else None)
     confused = confusion(table, chosen.setting) if chosen and table.sweep.labels else Counter()
@@ -206,28 +208,30 @@ def _work_out(table: ResultTable, setting: int | None) -> _View:
     )
 
 
-def _row(view: _View, each: Standing) -> list[Figure]:
+def _row(view: _View, each: Standing) -> list[FigureCell]:
     search, lead, (low, high) = view.table.search, each.lead, each.interval
     if search:
-        passed = Figure(f"{each.passed:,} of {each.checked:,}", bar=each.rate)
+        passed = FigureCell(f"{each.passed:,} of {each.checked:,}", bar=each.rate)
         is_out = each.setting in search.dropped
         said = "The best" if each.setting == search.leader else "Dropped early" if is_out else "To the end"
-        status = Figure(
+        status = FigureCell(
             "Still in" if search.leader is None and not is_out else said, "muted" if is_out else "text"
         )
     else:
-        passed = Figure(f"{each.rate:.0%} ({low:.0%} to {high:.0%})", bar=each.rate, interval=each.interval)
+        passed = FigureCell(
+            f"{each.rate:.0%} ({low:.0%} to {high:.0%})", bar=each.rate, interval=each.interval
+        )
         ink = "muted" if not (lead and lead.is_clear) else "success" if lead.difference > 0 else "danger"
         is_baseline = each.setting == view.table.groups()[view.table.baseline] if not lead else False
-        status = Figure(f"{lead.verdict}\n{lead.evidence}" if lead else "The baseline" * is_baseline, ink)
+        status = FigureCell(f"{lead.verdict}\n{lead.evidence}" if lead else "The baseline" * is_baseline, ink)
     speed = [
         form.format(show_metric(name, each.means[name]))
         for name, form in (("seconds", "{} s each"), ("tokens_per_s", "{} tokens/s"))
         if name in each.means and (name == "seconds" or each.means["tokens"] >= _TOKENS_FOR_A_RATE)
     ]
-    return [Figure(each.label), passed, status, Figure("\n".join(speed), "muted")]
+    return [FigureCell(each.label), passed, status, FigureCell("\n".join(speed), "muted")]
 
 
-def _count(count: int, is_right: bool) -> Figure:
+def _count(count: int, is_right: bool) -> FigureCell:
     ink = "success" if is_right else "danger"
-    return Figure(f"{count:,}", ink, f"{ink}_soft") if count else Figure("0", "faint")
+    return FigureCell(f"{count:,}", ink, f"{ink}_soft") if count else FigureCell("0", "faint")

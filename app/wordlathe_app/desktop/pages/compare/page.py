@@ -11,25 +11,31 @@ from wordlathe_app.desktop.pages.compare import examples
 from wordlathe_app.desktop.pages.compare.draft import CASES_AS_RUN, Draft, cases_part, draft_from
 from wordlathe_app.desktop.pages.compare.form import Form
 from wordlathe_app.desktop.pages.compare.preview import Preview
-from wordlathe_app.desktop.pages.compare.results import Results
+from wordlathe_app.desktop.pages.compare.results import CompareResults
 from wordlathe_app.desktop.pages.compare.running import Running
 from wordlathe_app.desktop.pages.compare.search_dialog import ask_about_search
-from wordlathe_app.desktop.pages.compare.toolbar import Toolbar
+from wordlathe_app.desktop.pages.compare.toolbar import CompareToolbar
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.widgets.basics import XS, L, M, button, column, scrolling, shortcut
 from wordlathe_app.desktop.widgets.dialogs import dialog
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.comparison import stored
-from wordlathe_engine.comparison.axes import Axis
-from wordlathe_engine.comparison.cases import CaseTable
-from wordlathe_engine.comparison.search_space import DEFAULT_BUDGET_S, as_search, suggestions
-from wordlathe_engine.comparison.sweep import Cell, Setting, Sweep
-from wordlathe_engine.comparison.table import ResultTable
+from wordlathe_engine.comparison import (
+    DEFAULT_BUDGET_S,
+    Axis,
+    CaseTable,
+    Cell,
+    ResultTable,
+    Setting,
+    Sweep,
+    as_search,
+    stored,
+    suggestions,
+)
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.history.records import Contents
-from wordlathe_engine.options.presets import Preset
-from wordlathe_engine.tasks.loaded_model import LoadedModel
-from wordlathe_engine.text.message import Message
+from wordlathe_engine.history import Contents
+from wordlathe_engine.options import Preset
+from wordlathe_engine.tasks import LoadedModel
+from wordlathe_engine.text import Message
 
 
 class ComparePage(DocumentPage):
@@ -46,9 +52,9 @@ class ComparePage(DocumentPage):
             button("Try sorting tickets", self._try_tickets, "link"),
         )
         self.form = form = Form(workbench, *links)
-        self.results = Results(self, scrolling(form))
+        self.results = CompareResults(self, scrolling(form))
         self._running = Running(self, self.results)
-        self.toolbar = bar = Toolbar(self.results.buttons)
+        self.toolbar = bar = CompareToolbar(self.results.buttons)
         self.setLayout(column(self.banner, self.results, bar, margins=(L, XS, L, M), grow=self.results))
         self.setAcceptDrops(True)
         bar.run.clicked.connect(self.run)

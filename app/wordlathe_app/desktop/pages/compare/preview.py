@@ -8,11 +8,9 @@ from wordlathe_app.desktop.widgets.basics import STRETCH, column, label, named, 
 from wordlathe_app.desktop.widgets.option_controls import ComboBox
 from wordlathe_app.desktop.widgets.stepper import Stepper
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.comparison.running import exact_prompt
-from wordlathe_engine.comparison.sweep import Cell, Sweep
-from wordlathe_engine.models.model import short_name
-from wordlathe_engine.tasks.loaded_model import LoadedModel
-from wordlathe_engine.tasks.prompt import Prompt
+from wordlathe_engine.comparison import Cell, Sweep, exact_prompt
+from wordlathe_engine.models import short_name
+from wordlathe_engine.tasks import LoadedModel, Prompt
 
 
 class Preview(QWidget):

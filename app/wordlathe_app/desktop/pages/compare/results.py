@@ -11,23 +11,20 @@ from wordlathe_app.desktop.pages.compare.grid import Grid
 from wordlathe_app.desktop.pages.compare.leaderboard import Leaderboard
 from wordlathe_app.desktop.pages.compare.trend import Trend
 from wordlathe_app.desktop.pages.page import DocumentPage
+from wordlathe_app.desktop.pages.run_actions import fill_run_menu
 from wordlathe_app.desktop.widgets.basics import XS, button, column, frame, icon_button, named, row, tabs
 from wordlathe_app.desktop.widgets.dialogs import ask_save, show_text
 from wordlathe_app.desktop.widgets.option_controls import ComboBox
 from wordlathe_app.desktop.widgets.preset_bar import add_preset, ask_to_save_preset
-from wordlathe_app.desktop.widgets.run_actions import fill_run_menu
-from wordlathe_engine.comparison import export
-from wordlathe_engine.comparison.leaderboard import OTHER, answers
-from wordlathe_engine.comparison.sweep import Cell
-from wordlathe_engine.comparison.table import ResultTable
+from wordlathe_engine.comparison import OTHER, Cell, ResultTable, answers, export
 from wordlathe_engine.files import write_output
-from wordlathe_engine.history.store import History
+from wordlathe_engine.history import History
 
 _REFRESH_EVERY_MS = 300
 _FILTERS = {"All cases": None, "Failures": has_failure, "Disagreements": has_disagreement}
 
 
-class Results(QWidget):
+class CompareResults(QWidget):
     baseline_changed = Signal()
     adopted = Signal(object)
     """A setting, whose options and model are in force already."""

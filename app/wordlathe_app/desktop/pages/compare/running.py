@@ -6,25 +6,33 @@ from collections.abc import Generator, Mapping
 from PySide6.QtCore import QObject
 
 from wordlathe_app.desktop.job_slot import JobSlot
-from wordlathe_app.desktop.pages.compare.results import Results
+from wordlathe_app.desktop.pages.compare.results import CompareResults
 from wordlathe_app.desktop.pages.page import DocumentPage
-from wordlathe_engine.comparison import stored
-from wordlathe_engine.comparison.reuse import reusable_runs
-from wordlathe_engine.comparison.running import CellEnded, CellText, Loading, run_sweep
-from wordlathe_engine.comparison.search import SearchEvent, run_search
-from wordlathe_engine.comparison.sweep import Cell, Sweep
-from wordlathe_engine.comparison.table import ResultTable, SearchState
+from wordlathe_engine.comparison import (
+    Cell,
+    CellEnded,
+    CellText,
+    Loading,
+    ResultTable,
+    SearchEvent,
+    SearchState,
+    Sweep,
+    reusable_runs,
+    run_search,
+    run_sweep,
+    stored,
+)
 from wordlathe_engine.errors import UsageError, WordlatheError
-from wordlathe_engine.history.store import History
-from wordlathe_engine.models.pace import Pace
+from wordlathe_engine.history import History
+from wordlathe_engine.models import Pace
 from wordlathe_engine.progress import Cancel, Progress
-from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.tasks import Run
 
 _MOST_NOTICES = 3  # Reading a cell shows all of its own.
 
 
 class Running(QObject):
-    def __init__(self, page: DocumentPage, results: Results) -> None:
+    def __init__(self, page: DocumentPage, results: CompareResults) -> None:
         super().__init__(page)
         self._page, self._results, self._workbench = page, results, page.workbench
         self._pace, self._is_loading = Pace(), False

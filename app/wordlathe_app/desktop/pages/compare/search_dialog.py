@@ -8,9 +8,16 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 from wordlathe_app.desktop.widgets.basics import STRETCH, column, label, literal, named, row
 from wordlathe_app.desktop.widgets.dialogs import dialog
 from wordlathe_app.desktop.widgets.option_controls import NumberField
-from wordlathe_engine.comparison.axes import SYSTEM, TEMPLATE, Axis, typed_form
-from wordlathe_engine.comparison.search_space import MAX_BUDGET_S, Suggestion, split
-from wordlathe_engine.comparison.sweep import Sweep
+from wordlathe_engine.comparison import (
+    MAX_BUDGET_S,
+    SYSTEM,
+    TEMPLATE,
+    Axis,
+    Suggestion,
+    Sweep,
+    split,
+    typed_form,
+)
 
 _ENOUGH_CASES = 30
 

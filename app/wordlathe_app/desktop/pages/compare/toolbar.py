@@ -3,11 +3,11 @@
 from PySide6.QtWidgets import QWidget
 
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, ElidedLabel, button, restyle, row, tooltip
-from wordlathe_engine.comparison.sweep import Sweep
+from wordlathe_engine.comparison import Sweep
 from wordlathe_engine.errors import WordlatheError
 
 
-class Toolbar(QWidget):
+class CompareToolbar(QWidget):
     def __init__(self, selection_buttons: QWidget) -> None:
         super().__init__()
         self.run = button("Run", role="primary", icon="play", tip="Ctrl+Enter")

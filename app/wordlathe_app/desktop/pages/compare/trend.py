@@ -7,9 +7,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 from wordlathe_app.desktop.theme import colour
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, M, S, column, label, named, row
 from wordlathe_app.desktop.widgets.option_controls import ComboBox
-from wordlathe_engine.comparison.metrics import METRICS, show_metric
-from wordlathe_engine.comparison.sweep import Sweep
-from wordlathe_engine.comparison.table import Summary
+from wordlathe_engine.comparison import METRICS, Summary, Sweep, show_metric
 
 _NAMES = [name for name in METRICS if name != "seconds"]  # The leaderboard has those.
 _TITLES = [METRICS[name][0] for name in _NAMES]

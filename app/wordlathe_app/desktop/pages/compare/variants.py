@@ -19,8 +19,8 @@ from wordlathe_app.desktop.widgets.basics import (
     row,
 )
 from wordlathe_app.desktop.widgets.text_edit import TextEdit, as_stored, qt_length
-from wordlathe_engine.comparison.axes import letter
-from wordlathe_engine.text.prompt_template import name_key, place_spans
+from wordlathe_engine.comparison import letter
+from wordlathe_engine.text import name_key, place_spans
 
 _LINES, _MOST_BUTTONS, _MARKED_CHARACTERS = 5, 5, 10_000
 

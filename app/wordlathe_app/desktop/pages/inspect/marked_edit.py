@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QTextEdit
 
 from wordlathe_app.desktop.theme import colour, theme
 from wordlathe_app.desktop.widgets.text_edit import TextEdit, marked
-from wordlathe_engine.inspection.alignment import Positions
+from wordlathe_engine.inspection import Positions
 
 _AROUND_VIEW = 400  # Characters, since a right-to-left line does not start at the view's corner.
 _MOST_DRAWN = 4000

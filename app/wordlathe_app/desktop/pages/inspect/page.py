@@ -12,7 +12,7 @@ from wordlathe_app.desktop.pages.inspect.phrases_view import PhrasesView
 from wordlathe_app.desktop.pages.inspect.score_view import ScoreView
 from wordlathe_app.desktop.pages.inspect.tokenizer_pane import TokenizerPane
 from wordlathe_app.desktop.pages.inspect.tokens_view import TokensView
-from wordlathe_app.desktop.pages.inspect.view import View
+from wordlathe_app.desktop.pages.inspect.view import InspectView
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, L, M, button, column, named, row, shortcut
 from wordlathe_app.desktop.widgets.dialogs import ask_file
@@ -20,9 +20,9 @@ from wordlathe_app.desktop.widgets.file_opener import FileOpener
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.files import read_text
-from wordlathe_engine.history.records import Contents, Part, title_from
+from wordlathe_engine.history import Contents, Part, title_from
 from wordlathe_engine.records import convert
-from wordlathe_engine.text.limits import MAX_CHARACTERS
+from wordlathe_engine.text import MAX_CHARACTERS
 
 EXAMPLE = (
     "The ferry left the harbour at dawn, and by noon the island was a grey line behind us. "
@@ -46,7 +46,11 @@ class InspectPage(DocumentPage):
         self.score = ScoreView(self, editor)
         self.tokens = TokensView(self, editor, pane)
         self.phrases = PhrasesView(self, editor, pane)
-        self._views: dict[str, View] = {"Score": self.score, "Tokens": self.tokens, "Phrases": self.phrases}
+        self._views: dict[str, InspectView] = {
+            "Score": self.score,
+            "Tokens": self.tokens,
+            "Phrases": self.phrases,
+        }
         self.opener = FileOpener(workbench.bridge)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self.switch = named(QTabBar(), "View")
@@ -88,7 +92,7 @@ class InspectPage(DocumentPage):
         self._show_view()
 
     @property
-    def view(self) -> View:
+    def view(self) -> InspectView:
         return self._views[self.switch.tabText(self.switch.currentIndex())]
 
     def take_text(self, text: str) -> None:

@@ -12,7 +12,7 @@ from wordlathe_app.desktop.widgets.basics import XS, column, icon_button, named,
 from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_text
 from wordlathe_app.desktop.widgets.file_opener import FileOpener
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
-from wordlathe_engine.text.phrase_lists import read_phrases
+from wordlathe_engine.text import read_phrases
 
 _FIRST_NAME = "My phrases"
 _FILES = "Phrase lists (*.txt *.csv *.tsv);;All files (*)"

@@ -12,28 +12,22 @@ from wordlathe_app.desktop.pages.inspect.table import LazyTable
 from wordlathe_app.desktop.pages.inspect.task import Task
 from wordlathe_app.desktop.pages.inspect.tokenizer_pane import TokenizerPane
 from wordlathe_app.desktop.pages.inspect.tree_panel import TreePanel
-from wordlathe_app.desktop.pages.inspect.view import View
+from wordlathe_app.desktop.pages.inspect.view import InspectView
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.theme import colour
 from wordlathe_app.desktop.widgets.basics import S, button, column, frame, label, row, tabs
 from wordlathe_app.desktop.widgets.text_edit import before_position, qt_length
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.inspection.alignment import align
-from wordlathe_engine.inspection.grouping import group_words
-from wordlathe_engine.inspection.tree import PhraseTree
-from wordlathe_engine.inspection.words import Span, sentences
-from wordlathe_engine.options.option import MAX_LIST_ENTRIES
+from wordlathe_engine.inspection import PhraseTree, Span, align, group_words, sentences
+from wordlathe_engine.options import MAX_LIST_ENTRIES
 from wordlathe_engine.progress import Cancel, Work
-from wordlathe_engine.text.limits import check_size, check_words
-from wordlathe_engine.text.phrase_lists import parse_phrases
-from wordlathe_engine.text.phrases import Match, PhraseMatcher
-from wordlathe_engine.text.tokenizer import Tokenizer
+from wordlathe_engine.text import Match, PhraseMatcher, Tokenizer, check_size, check_words, parse_phrases
 
 _PATTERNS_BUILT_AT_ONCE = 20_000
 _BANS = "suppress_sequences"
 
 
-class PhrasesView(View):
+class PhrasesView(InspectView):
     def __init__(self, page: DocumentPage, editor: MarkedEdit, pane: TokenizerPane) -> None:
         super().__init__(page, editor)
         self._pane = pane

@@ -8,7 +8,7 @@ from PySide6.QtGui import QTextCharFormat
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit, Marks, tinted
 from wordlathe_app.desktop.pages.inspect.table import LazyTable
 from wordlathe_app.desktop.pages.inspect.task import Task
-from wordlathe_app.desktop.pages.inspect.view import View, is_same_model
+from wordlathe_app.desktop.pages.inspect.view import InspectView, is_same_model
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
@@ -25,16 +25,15 @@ from wordlathe_app.desktop.widgets.basics import (
 from wordlathe_app.desktop.widgets.lens.bars import percent, token_name
 from wordlathe_app.desktop.widgets.lens.overlay import surprise_tint
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
-from wordlathe_engine.inspection.scored_text import Score, Word
-from wordlathe_engine.inspection.scoring import Scoring, rank, score_text, shares
+from wordlathe_engine.inspection import Score, Scoring, Word, rank, score_text, shares
 from wordlathe_engine.progress import Cancel, Work
-from wordlathe_engine.text.spelling import readable
+from wordlathe_engine.text import readable
 
 _BEFORE = "See how likely the model finds each word of your text."
 _LEGEND = "A stronger tint is more surprising; listed words are underlined. Click a word for its chance."
 
 
-class ScoreView(View):
+class ScoreView(InspectView):
     def __init__(self, page: DocumentPage, editor: MarkedEdit) -> None:
         super().__init__(page, editor)
         self.score: Score | None = None

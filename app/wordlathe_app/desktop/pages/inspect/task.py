@@ -7,7 +7,7 @@ from wordlathe_app.desktop.bridge import Lane
 from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.models.pace import Pace
+from wordlathe_engine.models import Pace
 from wordlathe_engine.progress import Cancel, Progress
 
 

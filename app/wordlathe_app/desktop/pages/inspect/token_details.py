@@ -24,9 +24,8 @@ from wordlathe_app.desktop.widgets.basics import (
     search_field,
     tabs,
 )
-from wordlathe_engine.inspection.lexicon import PIECE_COLUMNS, Lexicon
-from wordlathe_engine.inspection.merges import LONGEST_WORD, MergeStep
-from wordlathe_engine.models.model import short_name
+from wordlathe_engine.inspection import LONGEST_WORD, PIECE_COLUMNS, Lexicon, MergeStep
+from wordlathe_engine.models import short_name
 
 _COLUMNS = dict(zip(map(str.capitalize, PIECE_COLUMNS), (62, 0, 0, 70, 78), strict=True))
 _NORMALIZED_CHARACTERS = 300

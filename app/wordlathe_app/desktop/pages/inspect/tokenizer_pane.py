@@ -14,11 +14,9 @@ from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.theme import colour
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, button, column, frame, label, literal, row
 from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_text
-from wordlathe_engine.inspection.alignment import Tokens
-from wordlathe_engine.inspection.lexicon import Lexicon
-from wordlathe_engine.inspection.opening import model_lexicon, open_lexicon
-from wordlathe_engine.models.model import short_name
-from wordlathe_engine.tasks.loaded_model import LoadedModel
+from wordlathe_engine.inspection import Lexicon, Tokens, model_lexicon, open_lexicon
+from wordlathe_engine.models import short_name
+from wordlathe_engine.tasks import LoadedModel
 
 _HUES = ("#5b7cfa", "#f2b01e", "#2bb673", "#c667e0", "#29b6d6")
 _FILES = "Tokenizers (*.json *.model *.spm);;All files (*)"

@@ -9,7 +9,7 @@ from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit
 from wordlathe_app.desktop.pages.inspect.token_details import TokenDetails
 from wordlathe_app.desktop.pages.inspect.tokenizer_pane import TokenizerPane
 from wordlathe_app.desktop.pages.inspect.trial import SegmentationTrial
-from wordlathe_app.desktop.pages.inspect.view import View
+from wordlathe_app.desktop.pages.inspect.view import InspectView
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
@@ -26,7 +26,7 @@ from wordlathe_app.desktop.widgets.basics import (
 _STEPS = 100
 
 
-class TokensView(View):
+class TokensView(InspectView):
     def __init__(self, page: DocumentPage, editor: MarkedEdit, first: TokenizerPane) -> None:
         super().__init__(page, editor)
         self.first = first

@@ -26,7 +26,7 @@ from wordlathe_app.desktop.widgets.basics import (
 )
 from wordlathe_app.desktop.widgets.dialogs import ask_save
 from wordlathe_engine.files import write_output
-from wordlathe_engine.inspection.tree import CAVEAT, Drawing, PhraseTree, to_svg
+from wordlathe_engine.inspection import CAVEAT, Drawing, PhraseTree, to_svg
 
 _HEIGHT = 170
 _LEVELS = (8, 18)

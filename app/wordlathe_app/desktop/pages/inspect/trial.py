@@ -9,10 +9,9 @@ from wordlathe_app.desktop.generation import Generation
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.widgets.basics import XS, column, label, row
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
-from wordlathe_engine.history.records import Part
-from wordlathe_engine.inspection.alignment import Tokens
-from wordlathe_engine.tasks.request import Request
-from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.history import Part
+from wordlathe_engine.inspection import Tokens
+from wordlathe_engine.tasks import Request, Run
 
 _SHORT = {"max_length": 40}
 TITLES = ("From this segmentation", "From the usual tokens, with the same options and seed")

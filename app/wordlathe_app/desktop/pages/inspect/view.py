@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from wordlathe_app.desktop.pages.inspect.marked_edit import MarkedEdit
 from wordlathe_app.desktop.pages.page import DocumentPage
-from wordlathe_engine.tasks.loaded_model import LoadedModel
+from wordlathe_engine.tasks import LoadedModel
 
 
 def is_same_model(one: LoadedModel, other: LoadedModel) -> bool:
@@ -13,7 +13,7 @@ def is_same_model(one: LoadedModel, other: LoadedModel) -> bool:
     return (one.model, one.compute_type) == (other.model, other.compute_type)
 
 
-class View(QObject):
+class InspectView(QObject):
     """The page places the widgets around the editor, and shows those of one view at a time."""
 
     side: QWidget

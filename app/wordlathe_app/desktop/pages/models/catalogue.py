@@ -11,13 +11,20 @@ from wordlathe_app.desktop.model_control import ModelControl
 from wordlathe_app.desktop.pages.models.cards import Card, detail, facts
 from wordlathe_app.desktop.pages.models.transfers import Transfers
 from wordlathe_app.desktop.widgets.basics import STRETCH, M, button, column, label, named
-from wordlathe_engine.models.catalogue import Entry, catalogue
-from wordlathe_engine.models.recommendation import is_quick, recommended, tokens_per_s
-from wordlathe_engine.models.sizes import format_bytes
+from wordlathe_engine.models import (
+    CatalogueEntry,
+    format_bytes,
+    is_quick,
+    read_catalogue,
+    recommended,
+    tokens_per_s,
+)
 
 
 class EntryCard(Card):
-    def __init__(self, entry: Entry, on_download: Callable[[str], object], models: ModelControl) -> None:
+    def __init__(
+        self, entry: CatalogueEntry, on_download: Callable[[str], object], models: ModelControl
+    ) -> None:
         super().__init__(entry.title, entry.name)
         is_best = entry.fits() and entry == recommended(entry.purpose)
         self.badge.setText("Recommended for this computer" if is_best else "")
@@ -60,7 +67,7 @@ class Catalogue(QWidget):
     def cards(self) -> dict[str, EntryCard]:
         """Built when first needed, since that takes as long as the rest of the page."""
         models, cards = self._models, dict[str, EntryCard]()
-        for purpose, entries in groupby(catalogue(), key=lambda entry: entry.purpose):
+        for purpose, entries in groupby(read_catalogue(), key=lambda entry: entry.purpose):
             self._list.addSpacing(M if cards else 0)
             self._list.addWidget(label(purpose.capitalize(), "heading"))
             for entry in entries:

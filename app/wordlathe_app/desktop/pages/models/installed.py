@@ -24,13 +24,10 @@ from wordlathe_app.desktop.widgets.basics import (
 from wordlathe_app.desktop.widgets.dialogs import dialog
 from wordlathe_app.desktop.widgets.empty_state import EmptyState
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.models.convert import Quality
-from wordlathe_engine.models.library import InstalledModel
-from wordlathe_engine.models.model import short_name
-from wordlathe_engine.models.sizes import format_bytes
+from wordlathe_engine.models import InstalledModel, Quality, format_bytes, short_name
 from wordlathe_engine.progress import Cancel, Progress, Work
-from wordlathe_engine.runner.tuning import Measured
-from wordlathe_engine.speed.optimize import BUDGET_S, Optimized, optimize
+from wordlathe_engine.runner import Measured
+from wordlathe_engine.speed import BUDGET_S, Optimized, find_fastest
 
 _WEIGHTS = {"int8": "int8", "source": "source weights"}
 
@@ -193,7 +190,7 @@ class Installed(QWidget):
 
         def task(cancel: Cancel) -> Work[Optimized]:
             model = yield from self._library.prepare(card.name, cancel=cancel, fetch=False)
-            return (yield from optimize(model, cancel=cancel))
+            return (yield from find_fastest(model, cancel=cancel))
 
         def reload() -> None:
             if before and not (self._models.loaded or self._models.wanted):

@@ -30,9 +30,7 @@ from wordlathe_app.desktop.widgets.basics import (
 from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_folder
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.models.library import Unfinished
-from wordlathe_engine.models.reference import HubReference, parse_reference
-from wordlathe_engine.models.sizes import free_disk
+from wordlathe_engine.models import HubReference, Unfinished, free_disk, parse_reference
 from wordlathe_engine.runner import tuning
 
 MOST_DROPPED = 20

@@ -18,9 +18,7 @@ from wordlathe_app.desktop.widgets.basics import (
 )
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.models.model import short_name
-from wordlathe_engine.models.pace import Pace
-from wordlathe_engine.models.plan import Plan
+from wordlathe_engine.models import InstallPlan, Pace, short_name
 from wordlathe_engine.progress import Progress
 
 State: TypeAlias = Literal["checking", "checked", "refused", "queued", "running", "paused", "ready"]
@@ -33,7 +31,7 @@ class Transfer(Card):
         self.job = JobSlot(workbench, self)
         self.held_bytes = 0
         self.has_failed = False
-        self.plan: Plan | None = None
+        self.plan: InstallPlan | None = None
         self._facts, self.status = detail(), detail()
         self._bar = ProgressBar()
         self._pace, self._progress = Pace(), Progress("")

@@ -13,10 +13,7 @@ from wordlathe_app.desktop.widgets.basics import (
 from wordlathe_app.desktop.widgets.dialogs import dialog
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import Cancelled, WordlatheError
-from wordlathe_engine.models.library import Unfinished
-from wordlathe_engine.models.model import Model, short_name
-from wordlathe_engine.models.plan import Plan
-from wordlathe_engine.models.sizes import format_bytes
+from wordlathe_engine.models import InstallPlan, Model, Unfinished, format_bytes, short_name
 
 AT_ONCE = 3  # The rest of the library lane stays free for loading, listing and searching.
 _ACTIVE = ("checking", "queued", "running")
@@ -88,7 +85,7 @@ class Transfers(QWidget):
         if (card := self._find(name)) and card.state == "ready":
             self._remove(card)
 
-    def _offer(self, card: Transfer, plan: Plan, go_on: bool) -> None:
+    def _offer(self, card: Transfer, plan: InstallPlan, go_on: bool) -> None:
         if (twin := self._find(plan.name)) and twin is not card:  # The Hub forwards old names.
             if twin.state in _ACTIVE:
                 self._remove(card)

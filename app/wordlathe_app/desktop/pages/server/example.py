@@ -9,7 +9,7 @@ from wordlathe_app.desktop.widgets.basics import L, M, column, copy_to_clipboard
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_app.server.offers import Offer, list_offers
 from wordlathe_app.server.snippets import SNIPPETS
-from wordlathe_engine.options.presets import Presets
+from wordlathe_engine.options import Presets
 
 _HIDDEN_KEY = "•" * 12
 

@@ -9,8 +9,8 @@ from wordlathe_app.desktop.pages.server.example import Example
 from wordlathe_app.desktop.pages.server.recent import Recent
 from wordlathe_app.desktop.widgets.basics import L, M, column, row
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_app.server.exchange import Exchange
-from wordlathe_app.server.serving import Listening, Setup, serve
+from wordlathe_app.server.served_request import ServedRequest
+from wordlathe_app.server.serving import Listening, ServerSetup, serve
 from wordlathe_engine.options import Values
 
 
@@ -61,7 +61,7 @@ class ServerPage(Page):
             return None if loaded and loaded.model.name == name else dict(options.loading)
 
         self.example.serve_presets_on(default)
-        setup = Setup(
+        setup = ServerSetup(
             lambda: connection.key, connection.host, connection.port.value(), default, load_settings
         )
         self.serving.start(
@@ -73,10 +73,10 @@ class ServerPage(Page):
         if not self.serving.is_running:
             self.example.serve_presets_on(None)
 
-    def _take(self, events: list[Listening | Exchange]) -> None:
+    def _take(self, events: list[Listening | ServedRequest]) -> None:
         models = self.workbench.models
         if isinstance(events[0], Listening):
             self.workbench.status.emit(f"Serving at {events[0].url}")
-        self.recent.take([event for event in events if isinstance(event, Exchange)])
+        self.recent.add([event for event in events if isinstance(event, ServedRequest)])
         if models.loaded is not models.engine.loaded and not models.wanted:  # A request named another model.
             models.follow_engine()

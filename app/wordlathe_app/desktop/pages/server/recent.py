@@ -9,8 +9,8 @@ from wordlathe_app.desktop.widgets.basics import STRETCH, button, column, icon_b
 from wordlathe_app.desktop.widgets.dialogs import show_text
 from wordlathe_app.desktop.widgets.empty_state import EmptyState
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_app.server.exchange import Exchange
-from wordlathe_engine.models.model import short_name
+from wordlathe_app.server.served_request import ServedRequest
+from wordlathe_engine.models import short_name
 
 KEPT = 100
 _COLUMNS = {"Time": 80, "Model": 0, "Request": 0, "Reply": 0, "Tokens": 90, "Took": 64, "Status": 90}
@@ -20,7 +20,7 @@ class Recent(QWidget):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__()
         self._workbench = workbench
-        self.exchanges: list[Exchange] = []
+        self.exchanges: list[ServedRequest] = []
         """The newest first."""
         self.table = LazyTable("Recent requests", _COLUMNS)
         self.table.setProperty("role", "sheet")
@@ -44,15 +44,15 @@ class Recent(QWidget):
         self._show([])
 
     @property
-    def chosen(self) -> Exchange | None:
+    def chosen(self) -> ServedRequest | None:
         index = self.table.currentIndex()
         return self.exchanges[index.row()] if index.isValid() else None
 
-    def take(self, reports: list[Exchange]) -> None:
+    def add(self, reports: list[ServedRequest]) -> None:
         latest = {exchange.number: exchange for exchange in (*self.exchanges, *reports)}
         self._show([latest[number] for number in sorted(latest, reverse=True)[:KEPT]])
 
-    def _show(self, exchanges: list[Exchange]) -> None:
+    def _show(self, exchanges: list[ServedRequest]) -> None:
         """A request that the user has chosen stays chosen, and listed."""
         chosen, scrolled = self.chosen, self.table.verticalScrollBar().value()
         numbers = [exchange.number for exchange in exchanges]
@@ -91,7 +91,7 @@ class Recent(QWidget):
             self._workbench.status.emit("Saved to history.")
 
 
-def _cells(exchange: Exchange) -> list[str]:
+def _cells(exchange: ServedRequest) -> list[str]:
     run = exchange.run
     texts = (exchange.question or exchange.path, exchange.error or (run.outputs[0].new_text if run else ""))
     return [

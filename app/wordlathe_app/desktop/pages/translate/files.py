@@ -5,18 +5,17 @@ from pathlib import Path
 
 from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.pages.page import Page
-from wordlathe_app.desktop.pages.translate.view import View
+from wordlathe_app.desktop.pages.translate.view import TranslateView
 from wordlathe_app.desktop.widgets.basics import copy_to_clipboard
 from wordlathe_app.desktop.widgets.dialogs import ask_save
-from wordlathe_engine.documents.word_paragraph import TAG
+from wordlathe_engine.documents import TAG
 from wordlathe_engine.files import write_output
-from wordlathe_engine.translation.export import suggested_name
-from wordlathe_engine.translation.worksheet import Worksheet
+from wordlathe_engine.translation import Worksheet, suggested_name
 
 _TITLE = "Save the result"
 
 
-def save(page: Page, view: View) -> None:
+def save(page: Page, view: TranslateView) -> None:
     def write(path: Path) -> None:
         snapshot = view.rows.sheet.copy()
         _write(page, path, snapshot.render, _unfinished(snapshot))
@@ -28,7 +27,7 @@ def save(page: Page, view: View) -> None:
         ask_save(page, _TITLE, name.stem, name.suffix[1:], write)
 
 
-def copy(page: Page, view: View) -> None:
+def copy(page: Page, view: TranslateView) -> None:
     if text := view.whole_result:
         copy_to_clipboard(text)
     else:

@@ -11,11 +11,10 @@ from wordlathe_app.desktop.widgets.dialogs import ask_file, dialog
 from wordlathe_app.desktop.widgets.file_opener import FileOpener
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.documents.languages import base_code, language_name
-from wordlathe_engine.files import Decoding, read_text
-from wordlathe_engine.text.phrase_lists import MAX_LIST_BYTES
-from wordlathe_engine.translation.glossary import Glossary
-from wordlathe_engine.translation.glossary_files import parse_terms, terms_in_file, write_terms
+from wordlathe_engine.documents import base_code, language_name
+from wordlathe_engine.files import EncodingChoice, read_text
+from wordlathe_engine.text import MAX_LIST_BYTES
+from wordlathe_engine.translation import Glossary, parse_terms, terms_in_file, write_terms
 
 _SETTING = "glossaries"
 
@@ -74,7 +73,7 @@ class Glossaries(QObject):
             accept.setEnabled(not error)
 
         def add(path: Path) -> None:
-            def read(decoding: Decoding) -> str:
+            def read(decoding: EncodingChoice) -> str:
                 text, notices = read_text(path, MAX_LIST_BYTES, decoding), list[str]()
                 terms = terms_in_file(text, path.name, target, source, notices.append)
                 return "".join(f"# {notice}\n" for notice in notices) + write_terms(terms)

@@ -4,8 +4,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from wordlathe_app.desktop.widgets.basics import XS, icon_button, named, row
-from wordlathe_engine.documents.languages import all_codes, language_name
-from wordlathe_engine.translation.conventions import Convention
+from wordlathe_engine.documents import all_codes, language_name
+from wordlathe_engine.translation import Convention
 
 
 class LanguageBox(QComboBox):

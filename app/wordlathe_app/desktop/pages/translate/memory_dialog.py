@@ -13,10 +13,9 @@ from wordlathe_app.desktop.pages.page import Page
 from wordlathe_app.desktop.widgets.banner import Banner
 from wordlathe_app.desktop.widgets.basics import button, label, named, row, search_field, shortcut, tooltip
 from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_save, dialog
-from wordlathe_engine.documents.languages import language_name
+from wordlathe_engine.documents import language_name
 from wordlathe_engine.files import write_output
-from wordlathe_engine.translation.memory import Entry, Memory
-from wordlathe_engine.translation.tmx import import_tmx, to_tmx
+from wordlathe_engine.translation import Memory, MemoryEntry, import_tmx, to_tmx
 
 T = TypeVar("T")
 _MOST_SHOWN = 200
@@ -31,7 +30,7 @@ class MemoryDialog(QObject):
     def __init__(self, page: Page, memory: Memory) -> None:
         super().__init__(page)
         self._page, self._memory = page, memory
-        self._entries: list[Entry] = []
+        self._entries: list[MemoryEntry] = []
         self._is_open = True
         self._finding = JobSlot(page.workbench, self)
         self._banner, self._count = Banner(), label(role="muted")
@@ -70,7 +69,7 @@ class MemoryDialog(QObject):
             on_result=lambda found: self._show(*found),
         )
 
-    def _show(self, entries: list[Entry], total: int) -> None:
+    def _show(self, entries: list[MemoryEntry], total: int) -> None:
         self._entries = entries
         self._list.clear()
         for entry in entries:

@@ -7,9 +7,7 @@ from PySide6.QtWidgets import QWidget
 from wordlathe_app.desktop.widgets.basics import button, clear_layout, column
 from wordlathe_app.desktop.widgets.empty_state import EmptyState
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.models.catalogue import catalogue
-from wordlathe_engine.models.model import short_name
-from wordlathe_engine.models.sizes import format_bytes
+from wordlathe_engine.models import format_bytes, read_catalogue, short_name
 
 _MOST_INSTALLED = 3
 
@@ -37,7 +35,7 @@ class ModelOffer(QWidget):
             self._buttons.addWidget(
                 button(f"Use {short_name(name)}", partial(models.load, name, fetch=False), icon="play")
             )
-        for entry in reversed(catalogue()):
+        for entry in reversed(read_catalogue()):
             if entry.purpose == "translation" and entry.name not in installed:
                 languages = entry.languages + " languages" * entry.languages[-1].isdigit()
                 text = f"{entry.title} · {languages} · {format_bytes(entry.download_bytes)}"

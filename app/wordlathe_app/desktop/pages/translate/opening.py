@@ -10,14 +10,11 @@ from wordlathe_app.desktop.pages.page import Page
 from wordlathe_app.desktop.pages.translate.languages import LanguageBar
 from wordlathe_app.desktop.widgets.dialogs import ask_file
 from wordlathe_app.desktop.widgets.file_opener import FileOpener
-from wordlathe_engine.documents.formats import FORMATS, format_of, read_source
+from wordlathe_engine.documents import FORMATS, format_of, read_source
 from wordlathe_engine.errors import UsageError, WordlatheError
-from wordlathe_engine.files import Decoding
-from wordlathe_engine.history.store import History
-from wordlathe_engine.translation.manuscript import Manuscript
-from wordlathe_engine.translation.memory import Memory
-from wordlathe_engine.translation.saved import with_earlier_work
-from wordlathe_engine.translation.worksheet import Worksheet
+from wordlathe_engine.files import EncodingChoice
+from wordlathe_engine.history import History
+from wordlathe_engine.translation import Manuscript, Memory, Worksheet, with_earlier_work
 
 _PATTERNS = " ".join(f"*{suffix}" for each in FORMATS.values() for suffix in each.suffixes)
 _FILTER = f"Documents ({_PATTERNS});;All files (*)"
@@ -40,7 +37,7 @@ class Opening(QObject):
         # It follows whatever is being saved, which may be the work on this very file.
         saved = self._page.workbench.history.read(lambda _: None, lambda _: None).ended
 
-        def read(decoding: Decoding) -> tuple[Worksheet, list[str]]:
+        def read(decoding: EncodingChoice) -> tuple[Worksheet, list[str]]:
             format = format_of(path)
             manuscript = Manuscript.cut(read_source(path, format, decoding), format, source)
             if not manuscript.sentences:

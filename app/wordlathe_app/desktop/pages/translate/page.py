@@ -15,17 +15,13 @@ from wordlathe_app.desktop.pages.translate.pair import Pair
 from wordlathe_app.desktop.pages.translate.reviewing import Reviewing
 from wordlathe_app.desktop.pages.translate.rows import SentenceModel
 from wordlathe_app.desktop.pages.translate.translating import Translating
-from wordlathe_app.desktop.pages.translate.view import View
+from wordlathe_app.desktop.pages.translate.view import TranslateView
 from wordlathe_app.desktop.widgets.basics import L, M, column, shortcut
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.documents.formats import parse
+from wordlathe_engine.documents import parse
 from wordlathe_engine.errors import UsageError, WordlatheError
-from wordlathe_engine.history.records import Contents, Part, title_from
-from wordlathe_engine.translation import saved
-from wordlathe_engine.translation.glossary import Glossary
-from wordlathe_engine.translation.manuscript import Manuscript
-from wordlathe_engine.translation.review import holds, pattern_for
-from wordlathe_engine.translation.worksheet import Worksheet
+from wordlathe_engine.history import Contents, Part, title_from
+from wordlathe_engine.translation import Glossary, Manuscript, Worksheet, holds, pattern_for, saved
 
 _TYPING_PAUSE_MS = 300
 _REDONE_UNASKED = 200
@@ -45,7 +41,7 @@ class TranslatePage(DocumentPage):
         self.sheet = Worksheet(_typed("", ""))
         rows = SentenceModel(self.sheet)
         self.translating = translating = Translating(workbench, rows, self)
-        self.view = view = View(workbench, translating, rows)
+        self.view = view = TranslateView(workbench, translating, rows)
         self._pair = Pair(self, view, translating)
         self._reviewing = Reviewing(self, view)
         self._opening = Opening(self, view.languages)
@@ -271,7 +267,7 @@ class TranslatePage(DocumentPage):
         self.touch()
 
     def _touch_rows(self) -> None:
-        if parts := self._unsaved.take(self.sheet):
+        if parts := self._unsaved.drain(self.sheet):
             self.touch(*parts)
 
     def _follow_correction(self, rows: Iterable[int]) -> None:

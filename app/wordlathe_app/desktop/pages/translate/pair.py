@@ -8,19 +8,17 @@ from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.pages.translate.glossary import Glossaries
 from wordlathe_app.desktop.pages.translate.translating import Translating
-from wordlathe_app.desktop.pages.translate.view import View
+from wordlathe_app.desktop.pages.translate.view import TranslateView
 from wordlathe_engine.errors import UsageError
-from wordlathe_engine.models.model import short_name
-from wordlathe_engine.translation.advice import Advice, recommend
-from wordlathe_engine.translation.conventions import PairUnavailable, choose_direction
-from wordlathe_engine.translation.worksheet import Worksheet
+from wordlathe_engine.models import short_name
+from wordlathe_engine.translation import Advice, PairUnavailable, Worksheet, choose_direction, recommend
 
 
 class Pair(QObject):
     chosen = Signal()
     """By the user."""
 
-    def __init__(self, page: DocumentPage, view: View, translating: Translating) -> None:
+    def __init__(self, page: DocumentPage, view: TranslateView, translating: Translating) -> None:
         super().__init__(page)
         self._page, self._translating = page, translating
         self._languages, self._whole_text = view.languages, view.whole_text

@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from wordlathe_app.desktop.pages.translate.rows import SentenceModel
 from wordlathe_app.desktop.widgets.basics import XS, button, column, frame, label, named, row, search_field
-from wordlathe_engine.translation.review import holds, pattern_for
-from wordlathe_engine.translation.worksheet import CONFIRMED
+from wordlathe_engine.translation import CONFIRMED, holds, pattern_for
 
 _TYPING_MS = 150
 

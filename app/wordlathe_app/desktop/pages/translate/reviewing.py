@@ -8,10 +8,8 @@ from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.pages.page import Page
 from wordlathe_app.desktop.pages.translate.memory_dialog import MemoryDialog
-from wordlathe_app.desktop.pages.translate.view import View
-from wordlathe_engine.translation.memory import Entry, Memory
-from wordlathe_engine.translation.review import replacements
-from wordlathe_engine.translation.worksheet import Edit
+from wordlathe_app.desktop.pages.translate.view import TranslateView
+from wordlathe_engine.translation import Edit, Memory, MemoryEntry, replacements
 
 
 class Reviewing(QObject):
@@ -20,7 +18,7 @@ class Reviewing(QObject):
     emptied = Signal()
     """Some rows may be the model's again."""
 
-    def __init__(self, page: Page, view: View) -> None:
+    def __init__(self, page: Page, view: TranslateView) -> None:
         super().__init__(page)
         self._page, self._view = page, view
         self._replacing, self._recalling = JobSlot(page.workbench, self), JobSlot(page.workbench, self)
@@ -46,7 +44,7 @@ class Reviewing(QObject):
         if not any(flag.kind == "format" for flag in sheet.flags(row)):
             sheet.remember({sentence[:2]: text}, sheet.target)
             self.changed.emit(sheet.rows_of([sentence.text]))
-            self._on_disk(lambda: memory.add([Entry(sentence.text, text, sentence.context)]))
+            self._on_disk(lambda: memory.add([MemoryEntry(sentence.text, text, sentence.context)]))
 
     def _unlearn(self, row: int, edit: Edit) -> None:
         """Unless another row was confirmed in the same words."""
@@ -57,13 +55,13 @@ class Reviewing(QObject):
             for each in sheet.rows_of([sentence.text])
             if sheet.sentences[each].context == sentence.context
         ]
-        entry = Entry(sentence.text, edit.text, sentence.context)
+        entry = MemoryEntry(sentence.text, edit.text, sentence.context)
         if edit.is_confirmed and edit not in map(sheet.edit, twins):
             self._on_disk(lambda: memory.delete([entry]), lambda: self._forget([entry]))
         self.changed.emit(twins)
         self.emptied.emit()
 
-    def _forget(self, entries: list[Entry]) -> None:
+    def _forget(self, entries: list[MemoryEntry]) -> None:
         sheet = self._view.rows.sheet
         for entry in entries:
             if sheet.remembered.get(key := (sheet.target, entry.source, entry.context)) == entry.target:

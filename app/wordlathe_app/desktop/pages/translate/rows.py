@@ -9,8 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 
 from wordlathe_app.desktop.theme import colour, icon
 from wordlathe_app.desktop.widgets.basics import tooltip
-from wordlathe_engine.translation.review import Tally
-from wordlathe_engine.translation.worksheet import Origin, Worksheet
+from wordlathe_engine.translation import Origin, Tally, Worksheet
 
 NUMBER, SOURCE, TRANSLATION, STATE = range(4)
 ORIGINS: dict[Origin, tuple[str, str]] = {

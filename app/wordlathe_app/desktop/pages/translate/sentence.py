@@ -30,9 +30,7 @@ from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import Cancelled
 from wordlathe_engine.progress import Cancel
-from wordlathe_engine.translation.assistant import Alternative, Assistant, word_at
-from wordlathe_engine.translation.memory import Entry, Memory
-from wordlathe_engine.translation.worksheet import Worksheet
+from wordlathe_engine.translation import Alternative, Assistant, Memory, MemoryEntry, Worksheet, word_at
 
 T = TypeVar("T")
 _SUGGEST_AFTER_MS = 250
@@ -188,7 +186,7 @@ class SentencePanel(QFrame):
                 "light", lambda _: memory.similar(sentence), on_result=self._offer_remembered
             )
 
-    def _offer_remembered(self, found: list[tuple[float, Entry]]) -> None:
+    def _offer_remembered(self, found: list[tuple[float, MemoryEntry]]) -> None:
         for likeness, entry in reversed(found):
             if entry.target != self.editor.text():
                 item = QListWidgetItem(icon("memory", "accent"), f"{int(likeness * 100)}% · {entry.target}")

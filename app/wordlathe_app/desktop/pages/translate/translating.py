@@ -9,14 +9,19 @@ from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.pages.translate.rows import SentenceModel
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.errors import Cancelled
-from wordlathe_engine.models.pace import Pace
+from wordlathe_engine.models import Pace
 from wordlathe_engine.progress import Cancel, Progress
-from wordlathe_engine.tasks.loaded_model import LoadedModel
-from wordlathe_engine.translation.conventions import Convention, Direction, read_convention
-from wordlathe_engine.translation.decoding import recipe
-from wordlathe_engine.translation.filling import fill, take
-from wordlathe_engine.translation.memory import Memory
-from wordlathe_engine.translation.translate import Translated
+from wordlathe_engine.tasks import LoadedModel
+from wordlathe_engine.translation import (
+    Convention,
+    Direction,
+    Memory,
+    Translated,
+    adopt,
+    fill_worksheet,
+    read_convention,
+    recipe,
+)
 
 # Stopping a job restarts the model, which takes longer than finishing a few sentences.
 _FEW = 12
@@ -57,14 +62,14 @@ class Translating(QObject):
     def read_model(self) -> None:
         loaded = self._workbench.models.loaded
 
-        def take(convention: Convention | None) -> None:
+        def adopt(convention: Convention | None) -> None:
             if loaded is self._workbench.models.loaded:
                 self.loaded, self.convention = loaded, convention
                 self.model_read.emit()
 
         if loaded is not self.loaded or loaded is None:
             self.direction = None
-            task = Job("light", lambda _: loaded and read_convention(loaded), on_result=take)
+            task = Job("light", lambda _: loaded and read_convention(loaded), on_result=adopt)
             self._workbench.bridge.start(task)
 
     @property
@@ -87,7 +92,7 @@ class Translating(QObject):
         snapshot, memory = sheet.copy(), Memory(self.source_language, sheet.target)
 
         def show(batches: list[Translated]) -> None:
-            rows = [row for batch in batches for row in take(sheet, batch, snapshot.target)]
+            rows = [row for batch in batches for row in adopt(sheet, batch, snapshot.target)]
             if notices := [notice for batch in batches for notice in batch.notices]:
                 self.noticed.emit(notices)
             self.progress = batches[-1].progress
@@ -97,7 +102,7 @@ class Translating(QObject):
         def task(cancel: Cancel) -> Generator[Translated, None, None]:
             if engine.loaded is not loaded:  # Another was loaded while this waited its turn.
                 raise Cancelled
-            return fill(*engine.ready(), snapshot, direction, options, memory, cancel)
+            return fill_worksheet(*engine.ready(), snapshot, direction, options, memory, cancel)
 
         self._size, self._stamp, self.progress, self.pace = self.due, stamp, Progress(""), Pace()
         self._job.start("model", task, on_events=show)

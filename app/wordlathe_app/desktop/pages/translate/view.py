@@ -29,7 +29,7 @@ from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_app.desktop.workbench import Workbench
 
 
-class View(QWidget):
+class TranslateView(QWidget):
     def __init__(self, workbench: Workbench, translating: Translating, rows: SentenceModel) -> None:
         super().__init__()
         self._translating = translating

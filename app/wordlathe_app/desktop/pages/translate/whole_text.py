@@ -7,8 +7,7 @@ from wordlathe_app.desktop.generation import Generation
 from wordlathe_app.desktop.widgets.basics import column, named
 from wordlathe_app.desktop.widgets.text_edit import TextEdit
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.tasks.request import Request
-from wordlathe_engine.tasks.run import Run
+from wordlathe_engine.tasks import Request, Run
 
 
 class WholeText(QWidget):

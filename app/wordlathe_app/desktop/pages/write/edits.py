@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from wordlathe_app.desktop.pages.write.passage import Passage, Version
 from wordlathe_app.desktop.widgets.text_edit import as_stored
-from wordlathe_engine.tasks.take import Take, Token
+from wordlathe_engine.tasks import Continuation, Token
 
 _TYPED = -1
 
@@ -15,12 +15,12 @@ class Edited:
 
     def __init__(self, passage: Passage, version: Version) -> None:
         self.version = version
-        take, self._text = version.take, passage.editor_text(version.take)
+        continuation, self._text = version.continuation, passage.editor_text(version.continuation)
         self._start, self._end = len(passage.prompt), len(self._text)
         self._run_start = len(passage.editor_text(version.origin))
-        bounds = [min(self._start + token.start, self._end) for token in take.tokens] + [self._end]
-        is_exact = as_stored(take.text) == take.text
-        self._spans = [(at, bounds[at], bounds[at + 1]) for at in range(len(take.tokens) * is_exact)]
+        bounds = [min(self._start + token.start, self._end) for token in continuation.tokens] + [self._end]
+        is_exact = as_stored(continuation.text) == continuation.text
+        self._spans = [(at, bounds[at], bounds[at + 1]) for at in range(len(continuation.tokens) * is_exact)]
         """Each token that is untouched: its index, start and end."""
         self._has_spans = bool(self._spans)
 
@@ -35,17 +35,17 @@ class Edited:
         return self._text[: self._start]
 
     @property
-    def origin(self) -> Take:
+    def origin(self) -> Continuation:
         """What Regenerate goes back to."""
         text, origin = self._text[self._start : self._run_start], self.version.origin
-        return origin if text == as_stored(origin.text) else Take(text, stop_reason="cancelled")
+        return origin if text == as_stored(origin.text) else Continuation(text, stop_reason="cancelled")
 
     def as_version(self) -> Version:
         """Everything after the prompt, so that a run which replaces it loses nothing that was typed."""
         text, version = self._text[self._start :], self.version
-        if text == as_stored(version.take.text):
-            return Version(version.take, version.origin, version.run)
-        return Version(Take(text, stop_reason="cancelled"), self.origin)
+        if text == as_stored(version.continuation.text):
+            return Version(version.continuation, version.origin, version.run)
+        return Version(Continuation(text, stop_reason="cancelled"), self.origin)
 
     def follow(self, text: str) -> None:
         old, self._text = self._text, text
@@ -67,18 +67,18 @@ class Edited:
             if end <= first or start >= last
         ]
 
-    def shown(self) -> tuple[Take, list[int | None]]:
-        """A take to tint, and each token's index in the version's own. What was typed has neither."""
+    def shown(self) -> tuple[Continuation, list[int | None]]:
+        """A continuation to tint, and each token's index in the version's own. What was typed has neither."""
         tokens, indices, reached = list[Token](), list[int | None](), self._start
         for at, start, end in [*self._spans, (None, self._end, self._end)]:
             if start > reached:
                 tokens.append(Token(_TYPED, reached - self._start))
                 indices.append(None)
             if at is not None:
-                tokens.append(replace(self.version.take.tokens[at], start=start - self._start))
+                tokens.append(replace(self.version.continuation.tokens[at], start=start - self._start))
                 indices.append(at)
             reached = end
-        return Take(self._text[self._start : self._end], tuple(tokens)), indices
+        return Continuation(self._text[self._start : self._end], tuple(tokens)), indices
 
 
 def _shared_length(first: str, second: str) -> int:

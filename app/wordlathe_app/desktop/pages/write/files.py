@@ -8,7 +8,7 @@ from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.widgets.dialogs import ask_file, ask_save
 from wordlathe_app.desktop.widgets.file_opener import FileOpener
 from wordlathe_engine.files import read_text, write_output
-from wordlathe_engine.text.limits import MAX_CHARACTERS
+from wordlathe_engine.text import MAX_CHARACTERS
 
 
 class TextFiles(FileOpener):

@@ -4,26 +4,23 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from wordlathe_app.desktop.continuations import ContinuingGeneration
 from wordlathe_app.desktop.generation import describe
 from wordlathe_app.desktop.pages.lens_page import LensPage
+from wordlathe_app.desktop.pages.run_actions import fill_run_menu
 from wordlathe_app.desktop.pages.write.files import TextFiles
 from wordlathe_app.desktop.pages.write.live import Live
-from wordlathe_app.desktop.pages.write.passage import Passage, Plan, Version
+from wordlathe_app.desktop.pages.write.passage import Passage, Version, WritePlan
 from wordlathe_app.desktop.pages.write.sheet import Sheet
-from wordlathe_app.desktop.pages.write.toolbar import Toolbar
-from wordlathe_app.desktop.takes import TakeGeneration
+from wordlathe_app.desktop.pages.write.toolbar import WriteToolbar
 from wordlathe_app.desktop.widgets.basics import L, M, column, shortcut
-from wordlathe_app.desktop.widgets.run_actions import fill_run_menu
 from wordlathe_app.desktop.widgets.text_edit import as_stored
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.history.records import Contents, Part, title_from
-from wordlathe_engine.models.model import short_name
+from wordlathe_engine.history import Contents, Part, title_from
+from wordlathe_engine.models import short_name
 from wordlathe_engine.records import convert
-from wordlathe_engine.tasks.events import Started
-from wordlathe_engine.tasks.request import Request
-from wordlathe_engine.tasks.run import Run
-from wordlathe_engine.tasks.take import Take
-from wordlathe_engine.text.sequences import shared_length
+from wordlathe_engine.tasks import Continuation, Request, Run, Started
+from wordlathe_engine.text import shared_length
 
 _TEXT_PART = "text"
 _READ_AFTER_MS = 1500
@@ -44,10 +41,10 @@ class WritePage(LensPage):
         self.sheet = sheet = Sheet()
         self.editor = sheet.editor
         self.files = TextFiles(self, self._own_text, self.editor.become)
-        self.toolbar = bar = Toolbar(self.lens.toggle)
-        self.generation = generation = TakeGeneration(workbench, self)
+        self.toolbar = bar = WriteToolbar(self.lens.toggle)
+        self.generation = generation = ContinuingGeneration(workbench, self)
         self.live = Live(generation, self._run_live)
-        self._plan = Plan()
+        self._plan = WritePlan()
         self._live_version: Version | None = None
         self._seed: int | None = None
         self._is_only_shown = False
@@ -86,23 +83,23 @@ class WritePage(LensPage):
         self.show_state()
 
     def go(self) -> None:
-        self.carry_on() if self._continues_inline() else self._run(Plan(self.editor.text()))
+        self.carry_on() if self._continues_inline() else self._run(WritePlan(self.editor.text()))
 
     def carry_on(self) -> None:
         if current := self._current():
-            self._run(Plan(self.sheet.passage.prompt, current.take, into=current))
+            self._run(WritePlan(self.sheet.passage.prompt, current.continuation, into=current))
         else:
-            self._run(Plan(self.editor.text()))
+            self._run(WritePlan(self.editor.text()))
 
     def regenerate(self) -> None:
         if origin := self._last_origin():
             self._run(self.sheet.plan_from(origin))
 
-    def branch(self, take: Take, is_whole: bool) -> None:
-        plan = self.sheet.plan_from(take)
+    def branch(self, continuation: Continuation, is_whole: bool) -> None:
+        plan = self.sheet.plan_from(continuation)
         if is_whole:
             self.touch(*self.sheet.enter(plan, self._continues_inline()))
-            self.sheet.passage.versions.append(version := Version(take, take))
+            self.sheet.passage.versions.append(version := Version(continuation, continuation))
             self.touch(self.sheet.passage.part(version))
             self._use(version)
         else:
@@ -118,12 +115,15 @@ class WritePage(LensPage):
 
     def take_run(self, run: Run, result: int) -> None:
         self.open()
-        models, version = self.workbench.models, Version(Take().extended(run, result), run=self.record(run))
+        models, version = (
+            self.workbench.models,
+            Version(Continuation().extended(run, result), run=self.record(run)),
+        )
         kind = next((each.kind for each in models.installed if each.name == run.model), "decoder")
         passage = Passage(
             as_stored(run.prompt), kind == "decoder", [version], model=run.model, prompt_ids=run.prompt_ids
         )
-        self.sheet.reset(passage.editor_text(version.take), passage, [version])
+        self.sheet.reset(passage.editor_text(version.continuation), passage, [version])
         self.touch(passage.prompt_part(), passage.part(version))
         self._is_only_shown = True
         self.lens.toggle.setChecked(True)
@@ -160,7 +160,7 @@ class WritePage(LensPage):
         shown = [each for each in passage.versions if each.id in (*state.shown, state.edited)]
         self.files.reset()
         self.sheet.reset(text, passage, shown)
-        self.live.is_due, self._plan, self._seed = False, Plan(), None
+        self.live.is_due, self._plan, self._seed = False, WritePlan(), None
         self.settle()
 
     def _continues_inline(self) -> bool:
@@ -170,25 +170,32 @@ class WritePage(LensPage):
     def _current(self) -> Version | None:
         return self.sheet.current if self.sheet.passage.inline == self._continues_inline() else None
 
-    def _last_origin(self) -> Take | None:
+    def _last_origin(self) -> Continuation | None:
         return self.sheet.last_origin(self._continues_inline())
 
     def next_request(self) -> Request:
         current = self._current() if self._continues_inline() else None
         return self._request(
-            *((self.sheet.passage.prompt, current.take) if current else (self.editor.text(), Take()))
+            *(
+                (self.sheet.passage.prompt, current.continuation)
+                if current
+                else (self.editor.text(), Continuation())
+            )
         )
 
-    def _request(self, prompt: str, origin: Take) -> Request:
+    def _uses_seed(self) -> bool:
+        return "seed" not in self.workbench.options.review.inactive
+
+    def _request(self, prompt: str, origin: Continuation) -> Request:
         passage, request = self.sheet.passage, self.lens.request(prompt, origin)
         is_known = (prompt, self.workbench.models.serving) == (passage.prompt, passage.model)
         return replace(request, prompt_ids=passage.prompt_ids) if is_known else request
 
-    def _run(self, plan: Plan) -> None:
+    def _run(self, plan: WritePlan) -> None:
         if self.generation.is_running and plan.compare_with is None:
             return
         request = self._request(plan.prompt, plan.origin)
-        if plan.compare_with and self._seed is not None:
+        if plan.compare_with and self._seed is not None and self._uses_seed():
             request = replace(request, options={"seed": self._seed, **request.options})
         self._plan, self._is_only_shown = plan, False
         self.banner.hide()
@@ -203,26 +210,29 @@ class WritePage(LensPage):
         reused = [plan.into] if plan.into and started.results == 1 else []
         versions = reused or [Version() for _ in range(started.results)]
         for version in versions:
-            version.take = version.origin = plan.origin
+            version.continuation = version.origin = plan.origin
         sheet.passage.versions += [] if reused else versions
         self._live_version = versions[0] if plan.compare_with else None
-        self._seed = started.seed
+        if self._uses_seed() or not plan.compare_with:
+            self._seed = started.seed
         sheet.show_versions(versions, self.workbench.options.review.effective["include_prompt_in_result"])
 
     def _append(self, result: int, text: str) -> None:
         version = self.sheet.shown[result]
-        version.take = self.generation.takes[result]
+        version.continuation = self.generation.continuations[result]
         self.sheet.append(result, text)
         self.touch(self.sheet.passage.part(version))
 
     def _finish(self, run: Run) -> None:
         sheet, written = self.sheet, self.sheet.shown
-        for version, take in zip(written, self.generation.takes, strict=True):
-            version.take, version.run = take, self.generation.run_id
+        for version, continuation in zip(written, self.generation.continuations, strict=True):
+            version.continuation, version.run = continuation, self.generation.run_id
             self.touch(sheet.passage.part(version))
         if (same := self._first_difference()) is not None:
             change = (
-                "The same text" if same == len(written[0].take.ids) else f"It differs from token {same + 1}"
+                "The same text"
+                if same == len(written[0].continuation.ids)
+                else f"It differs from token {same + 1}"
             )
             self.workbench.status.emit(f"{change} · {describe(run)}")
         self.save()
@@ -238,12 +248,14 @@ class WritePage(LensPage):
     def _use(self, version: Version) -> None:
         if not self.generation.is_running:
             self.sheet.show_versions([version])
-            self._plan, self._live_version = Plan(), None
+            self._plan, self._live_version = WritePlan(), None
             self.touch()
             self.settle()
 
     def _inspect(self, version: Version, index: int) -> None:
-        self.lens.show_token(version.take, index, self._request(self.sheet.passage.prompt, Take()))
+        self.lens.show_token(
+            version.continuation, index, self._request(self.sheet.passage.prompt, Continuation())
+        )
 
     def _follow_options(self) -> None:
         if self.toolbar.live.isChecked() and self.isVisible() and not self.workbench.options.review.conflicts:
@@ -255,13 +267,19 @@ class WritePage(LensPage):
             return
         # While a slider is dragged, keep comparing with the last text that was finished.
         shown = self.sheet.shown[0]
-        baseline = shown.take if shown.take.stop_reason else self._plan.compare_with or shown.take
+        baseline = (
+            shown.continuation
+            if shown.continuation.stop_reason
+            else self._plan.compare_with or shown.continuation
+        )
         self._run(
-            Plan(self.sheet.passage.prompt, origin, shown if shown is self._live_version else None, baseline)
+            WritePlan(
+                self.sheet.passage.prompt, origin, shown if shown is self._live_version else None, baseline
+            )
         )
 
     def _follow_typing(self) -> None:
-        self._plan, self._is_only_shown = Plan(), False
+        self._plan, self._is_only_shown = WritePlan(), False
         self.touch()
         self.settle()
 
@@ -273,7 +291,7 @@ class WritePage(LensPage):
     def _own_text(self) -> str:
         """The editor's or, where results stand below their source, the first result."""
         shown = self.sheet.shown
-        return self.editor.text() if self.sheet.passage.inline or not shown else shown[0].take.text
+        return self.editor.text() if self.sheet.passage.inline or not shown else shown[0].continuation.text
 
     def _fill_menu(self) -> None:
         shown, menu = self.sheet.shown, self.toolbar.menu
@@ -286,7 +304,7 @@ class WritePage(LensPage):
         sheet, bar, running, current = self.sheet, self.toolbar, self.generation.is_running, self._current()
         self.editor.set_read_only(running)
         sheet.examples.offer(self._continues_inline())
-        can_extend = bool(current and current.take.stop_reason != "end")
+        can_extend = bool(current and current.continuation.stop_reason != "end")
         bar.show_state(
             running=running,
             inline=self._continues_inline(),
@@ -300,10 +318,10 @@ class WritePage(LensPage):
         versions = sheet.passage.versions
         bar.stepper.show_position(*((versions.index(current), len(versions)) if current else (0, 0)))
         if not (running and self._plan.compare_with):
-            self.lens.clear(current.take if current and not running else None)
+            self.lens.clear(current.continuation if current and not running else None)
         if not running:
             sheet.mark(self.lens.is_on, self._first_difference())
 
     def _first_difference(self) -> int | None:
         baseline, shown = self._plan.compare_with, self.sheet.shown
-        return shared_length(baseline.ids, shown[0].take.ids) if baseline and shown else None
+        return shared_length(baseline.ids, shown[0].continuation.ids) if baseline and shown else None

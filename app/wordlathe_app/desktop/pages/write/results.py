@@ -30,12 +30,12 @@ class ResultCard(QFrame):
         self.setMinimumWidth(170)
         self.version = version
         self._title = title
-        self._offset = qt_length(lead) - qt_length(version.take.text[:skip])
+        self._offset = qt_length(lead) - qt_length(version.continuation.text[:skip])
         self.heading = ElidedLabel(title, "small")
         self.view = TextEdit(title, role="bare")
         self.view.set_read_only(True)
         self.view.setUndoRedoEnabled(False)
-        self.view.setPlainText(lead + version.take.text[skip:])
+        self.view.setPlainText(lead + version.continuation.text[skip:])
         self.overlay = Overlay(self.view)
         self.use = button("Use", role="link", tip="Carry on with this one")
         copy = icon_button("copy", f"Copy {title.lower()}", lambda: copy_to_clipboard(self.view.text()))
@@ -49,12 +49,14 @@ class ResultCard(QFrame):
         )
 
     def refresh(self, tinted: bool, difference: int | None) -> None:
-        take = self.version.take
-        self.heading.setText(self._title if take.score is None else f"{self._title} · score {take.score:.3f}")
-        self.overlay.show(take, self._offset, tinted, difference)
+        continuation = self.version.continuation
+        self.heading.setText(
+            self._title if continuation.score is None else f"{self._title} · score {continuation.score:.3f}"
+        )
+        self.overlay.show(continuation, self._offset, tinted, difference)
 
 
-class Results(QScrollArea):
+class WriteResults(QScrollArea):
     used = Signal(object)
     token_selected = Signal(object, int)
 

@@ -5,13 +5,13 @@ from PySide6.QtWidgets import QWidget
 
 from wordlathe_app.desktop.pages.write.edits import Edited
 from wordlathe_app.desktop.pages.write.examples import Examples
-from wordlathe_app.desktop.pages.write.passage import Passage, Plan, Version
-from wordlathe_app.desktop.pages.write.results import Results
+from wordlathe_app.desktop.pages.write.passage import Passage, Version, WritePlan
+from wordlathe_app.desktop.pages.write.results import WriteResults
 from wordlathe_app.desktop.widgets.basics import M, column
 from wordlathe_app.desktop.widgets.lens.overlay import Overlay
 from wordlathe_app.desktop.widgets.text_edit import TextEdit, qt_length
-from wordlathe_engine.history.records import Part
-from wordlathe_engine.tasks.take import Take
+from wordlathe_engine.history import Part
+from wordlathe_engine.tasks import Continuation
 
 
 class Sheet(QWidget):
@@ -29,7 +29,7 @@ class Sheet(QWidget):
         self._indices: list[int | None] = []
         self.editor = TextEdit("Your text", "Write here…")
         self.editor.document().setDocumentMargin(M)
-        self.results = Results()
+        self.results = WriteResults()
         self.examples = Examples()
         self.overlay = Overlay(self.editor)
         self._is_own_change = False
@@ -47,7 +47,7 @@ class Sheet(QWidget):
     def shown(self) -> list[Version]:
         return [card.version for card in self.results.cards] or ([self.current] if self.current else [])
 
-    def last_origin(self, inline: bool) -> Take | None:
+    def last_origin(self, inline: bool) -> Continuation | None:
         """Where the last run began, unless edits have left nothing of it or the kind of model differs."""
         if inline != self.passage.inline:
             return None
@@ -56,12 +56,12 @@ class Sheet(QWidget):
         origin = self.shown[0].origin if self.shown else None
         return origin if origin and self.passage.editor_text(origin) == self.editor.text() else None
 
-    def plan_from(self, origin: Take) -> Plan:
+    def plan_from(self, origin: Continuation) -> WritePlan:
         if self.edited:
-            return Plan(self.edited.prompt, origin, replaced=self.edited.as_version())
-        return Plan(self.passage.prompt, origin)
+            return WritePlan(self.edited.prompt, origin, replaced=self.edited.as_version())
+        return WritePlan(self.passage.prompt, origin)
 
-    def enter(self, plan: Plan, inline: bool) -> list[Part]:
+    def enter(self, plan: WritePlan, inline: bool) -> list[Part]:
         """Turn to the passage that `plan` writes in. Returns what is new to history."""
         parts = []
         if (plan.prompt, inline) != (self.passage.prompt, self.passage.inline):
@@ -96,7 +96,7 @@ class Sheet(QWidget):
         if passage.inline:
             self._is_own_change = True
             self._has_undo_step = self.editor.become(
-                passage.editor_text(first.take if self.current else first.origin)
+                passage.editor_text(first.continuation if self.current else first.origin)
             )
             self._is_own_change = False
         self._show_cards([] if passage.inline and self.current else versions, with_prompt)
@@ -114,11 +114,13 @@ class Sheet(QWidget):
         for card in self.results.cards:
             card.refresh(tinted, difference)
         if self.edited:
-            take, self._indices = self.edited.shown()
-            self.overlay.show(take, qt_length(self.edited.prompt), tinted)
+            continuation, self._indices = self.edited.shown()
+            self.overlay.show(continuation, qt_length(self.edited.prompt), tinted)
         else:
-            take = self.current.take if self.current and self.passage.inline else Take()
-            self.overlay.show(take, qt_length(self.passage.prompt), tinted, difference)
+            continuation = (
+                self.current.continuation if self.current and self.passage.inline else Continuation()
+            )
+            self.overlay.show(continuation, qt_length(self.passage.prompt), tinted, difference)
 
     def select_any(self, words: list[str]) -> bool:
         """Select where one of them first stands, in the editor or a result."""

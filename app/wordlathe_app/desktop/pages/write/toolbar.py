@@ -6,7 +6,7 @@ from wordlathe_app.desktop.widgets.basics import STRETCH, XS, button, icon_butto
 from wordlathe_app.desktop.widgets.stepper import Stepper
 
 
-class Toolbar(QWidget):
+class WriteToolbar(QWidget):
     def __init__(self, lens_toggle: QPushButton) -> None:
         super().__init__()
         self.go = button("Continue", role="primary", icon="play", tip="Ctrl+Enter")

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import (
 )
 
 from wordlathe_app.desktop.theme import code_font, colour
-from wordlathe_engine.tasks.lens import Chance, merge
-from wordlathe_engine.text.tokenizer import Tokenizer
+from wordlathe_engine.tasks import Chance, merge
+from wordlathe_engine.text import Tokenizer
 
 SHOWN = 20
 _USUAL_LINES = 11

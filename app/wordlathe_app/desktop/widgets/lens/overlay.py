@@ -1,4 +1,4 @@
-"""Tinting a take's tokens inside a text widget, and knowing which one the cursor is on."""
+"""Tinting a continuation's tokens inside a text widget, and knowing which one the cursor is on."""
 
 import math
 from bisect import bisect_right
@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from wordlathe_app.desktop.theme import colour, theme
 from wordlathe_app.desktop.widgets.text_edit import marked, qt_length
-from wordlathe_engine.tasks.take import Take
+from wordlathe_engine.tasks import Continuation
 
 _FULL_TINT_AT = -math.log(0.01)
 _STRONGEST_ALPHA = 0.7
@@ -29,7 +29,7 @@ class Overlay(QObject):
     def __init__(self, editor: QPlainTextEdit | QTextEdit) -> None:
         super().__init__(editor)
         self._editor = editor
-        self.take = Take()
+        self.continuation = Continuation()
         self._bounds: list[int] = []
         self._tinted = False
         self._current: int | None = None
@@ -39,21 +39,30 @@ class Overlay(QObject):
         editor.cursorPositionChanged.connect(self._follow_cursor)
         theme().changed.connect(self._tint)
 
-    def show(self, take: Take, offset: int = 0, tinted: bool = False, difference: int | None = None) -> None:
-        """The take starts at position `offset`. The text is underlined from the token `difference` on."""
+    def show(
+        self, continuation: Continuation, offset: int = 0, tinted: bool = False, difference: int | None = None
+    ) -> None:
+        """It starts at position `offset`. The text is underlined from the token `difference` on."""
         starts = (
-            [*(token.start for token in take.tokens), len(take.text)] if take.tokens else [0, len(take.text)]
+            [*(token.start for token in continuation.tokens), len(continuation.text)]
+            if continuation.tokens
+            else [0, len(continuation.text)]
         )
         self._bounds = list(
-            accumulate((qt_length(take.text[a:b]) for a, b in pairwise(starts)), initial=offset)
+            accumulate((qt_length(continuation.text[a:b]) for a, b in pairwise(starts)), initial=offset)
         )
-        self.take, self._tinted, self._difference, self._current = take, tinted, difference, None
-        self._tinted_around = len(take.tokens)
+        self.continuation, self._tinted, self._difference, self._current = (
+            continuation,
+            tinted,
+            difference,
+            None,
+        )
+        self._tinted_around = len(continuation.tokens)
         self._tint()
 
     def clear(self) -> None:
-        if self.take.text:
-            self.show(Take())
+        if self.continuation.text:
+            self.show(Continuation())
 
     def select(self, index: int) -> None:
         self._current = index
@@ -65,12 +74,15 @@ class Overlay(QObject):
 
     def _follow_cursor(self) -> None:
         cursor = self._editor.textCursor()
-        if not (self._tinted and self.take.tokens and self._editor.hasFocus()) or cursor.hasSelection():
+        if (
+            not (self._tinted and self.continuation.tokens and self._editor.hasFocus())
+            or cursor.hasSelection()
+        ):
             return
-        index = min(bisect_right(self._bounds, cursor.position()) - 1, len(self.take.tokens) - 1)
+        index = min(bisect_right(self._bounds, cursor.position()) - 1, len(self.continuation.tokens) - 1)
         if index >= 0:  # The bytes of one character share a start; the first of them decides most.
-            start = self.take.tokens[index].start
-            while index and self.take.tokens[index - 1].start == start:
+            start = self.continuation.tokens[index].start
+            while index and self.continuation.tokens[index - 1].start == start:
                 index -= 1
         if index >= 0 and index != self._current:
             self.select(index)
@@ -80,12 +92,12 @@ class Overlay(QObject):
         if not self._tinted:
             style = QTextCharFormat()
             style.setBackground(colour("accent_soft"))
-            self._tints = [self._span(0, -1, style)] if self.take.text and self._bounds[0] > 0 else []
+            self._tints = [self._span(0, -1, style)] if self.continuation.text and self._bounds[0] > 0 else []
         else:
             # Qt draws every selection on each repaint, so a very long text is tinted around the cursor.
-            near = range(len(self.take.tokens))[max(0, self._tinted_around - _TINTED_AROUND_VIEW) :]
+            near = range(len(self.continuation.tokens))[max(0, self._tinted_around - _TINTED_AROUND_VIEW) :]
             for index in near[: 2 * _TINTED_AROUND_VIEW]:
-                if (log_prob := self.take.tokens[index].log_prob) is not None and log_prob < -0.05:
+                if (log_prob := self.continuation.tokens[index].log_prob) is not None and log_prob < -0.05:
                     style = QTextCharFormat()
                     style.setBackground(surprise_tint(log_prob))
                     self._tints.append(self._span(index, index + 1, style))
@@ -93,7 +105,7 @@ class Overlay(QObject):
 
     def _paint(self) -> None:
         marks = []
-        if self._difference is not None and self._difference < len(self.take.tokens):
+        if self._difference is not None and self._difference < len(self.continuation.tokens):
             style = QTextCharFormat()
             style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.DashUnderline)
             style.setUnderlineColor(colour("accent"))

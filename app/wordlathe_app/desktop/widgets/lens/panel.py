@@ -13,19 +13,19 @@ from wordlathe_app.desktop.theme import theme
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, ElidedLabel, M, S, button, column, label, row
 from wordlathe_app.desktop.widgets.lens.bars import CandidateBars, percent, token_name
 from wordlathe_app.desktop.workbench import Workbench
-from wordlathe_engine.sampling.request import Candidates
-from wordlathe_engine.tasks.lens import (
+from wordlathe_engine.sampling import Candidates
+from wordlathe_engine.tasks import (
     MOST_CHOICES,
     SAMPLER_OPTIONS,
+    Continuation,
+    Request,
+    Run,
     chances,
     choice_chances,
     explain,
     recompute_candidates,
 )
-from wordlathe_engine.tasks.request import Request
-from wordlathe_engine.tasks.run import Run
-from wordlathe_engine.tasks.take import Take
-from wordlathe_engine.text.message import Message
+from wordlathe_engine.text import Message
 
 _TINTED = "A stronger tint means a less likely token."
 _UNTINTED = "This text has no tint, since its tokens' chances were not kept, as in a beam search."
@@ -34,13 +34,13 @@ _HINT = "Click one, or move the cursor onto it, to see its rivals."
 
 class LensPanel(QFrame):
     branched = Signal(object)
-    """A take that ends with the candidate the user chose."""
+    """A continuation that ends with the candidate the user chose."""
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._workbench = workbench
-        self._take, self._index = Take(), 0
+        self._continuation, self._index = Continuation(), 0
         self._candidates: Candidates | None = None
         self._recomputing = JobSlot(workbench, self)
         self._weighing = JobSlot(workbench, self)
@@ -67,7 +67,9 @@ class LensPanel(QFrame):
     def is_on(self) -> bool:
         return self.toggle.isChecked()
 
-    def request(self, prompt: str | Sequence[Message], origin: Take, chat_template: str = "") -> Request:
+    def request(
+        self, prompt: str | Sequence[Message], origin: Continuation, chat_template: str = ""
+    ) -> Request:
         """With the user's options. Candidates are costly, so they are kept only while the lens is on."""
         state, continued = self._workbench.options, origin.continued_by(self._workbench.models.serving)
         options = state.generation
@@ -81,7 +83,7 @@ class LensPanel(QFrame):
         if output.candidates or output.attention or (output.log_probs and run.options["return_scores"]):
             self.toggle.setChecked(True)
 
-    def clear(self, newest: Take | None = None) -> None:
+    def clear(self, newest: Continuation | None = None) -> None:
         self._recomputing.drop()
         self._weighing.drop()
         self.choices.hide()
@@ -92,14 +94,14 @@ class LensPanel(QFrame):
         self.bars.hide()
         self._branch_button.hide()
 
-    def show_token(self, take: Take, index: int, request: Request) -> None:
-        """`request` is what `take` answers. It is needed only where the candidates were not kept."""
+    def show_token(self, continuation: Continuation, index: int, request: Request) -> None:
+        """`request` is what `continuation` answers. It is needed only where the candidates were not kept."""
         self.clear()
-        loaded, token = self._workbench.models.loaded, take.tokens[index]
-        if loaded is None or loaded.model.name != take.model:
-            self.summary.setText(f"Load {take.model} to look into this text.")
+        loaded, token = self._workbench.models.loaded, continuation.tokens[index]
+        if loaded is None or loaded.model.name != continuation.model:
+            self.summary.setText(f"Load {continuation.model} to look into this text.")
             return
-        self._take, self._index = take, index
+        self._continuation, self._index = continuation, index
         facts = [f"Token {index + 1}: {token_name(loaded.text.target, token.id)}"]
         facts += [] if token.log_prob is None else [f"the model gave it {percent(exp(token.log_prob))}"]
         if token.attended:
@@ -114,7 +116,7 @@ class LensPanel(QFrame):
         if not self._workbench.models.serving:
             return
         self.summary.setText("Its candidates were not kept. Working them out again…")
-        engine, asked = self._workbench.models.engine, replace(request, continued=take.ids[:index])
+        engine, asked = self._workbench.models.engine, replace(request, continued=continuation.ids[:index])
         self._recomputing.start(
             "model",
             lambda cancel: recompute_candidates(*engine.ready(), asked, cancel),
@@ -149,11 +151,11 @@ class LensPanel(QFrame):
 
     def _draw(self) -> None:
         loaded = self._workbench.models.loaded
-        if self._candidates is None or loaded is None or loaded.model.name != self._take.model:
+        if self._candidates is None or loaded is None or loaded.model.name != self._continuation.model:
             return
-        token, now = self._take.tokens[self._index], self._workbench.options.review.effective
+        token, now = self._continuation.tokens[self._index], self._workbench.options.review.effective
         used = token.options if token.candidates else None
-        written = self._take.ids[token.run_start : self._index]
+        written = self._continuation.ids[token.run_start : self._index]
         if "logit_bias" in self._workbench.options.review.conflicts:
             now = now | {"logit_bias": []}
         found = chances(self._candidates, now, written, used or {}, loaded.text.target)
@@ -171,4 +173,4 @@ class LensPanel(QFrame):
 
     def _branch(self, token: int) -> None:
         if loaded := self._workbench.models.loaded:
-            self.branched.emit(self._take.branched(self._index, token, loaded))
+            self.branched.emit(self._continuation.branched(self._index, token, loaded))

@@ -177,7 +177,7 @@ class GrowingText(QTextBrowser):
 
     def _draw_markdown(self, cursor: QTextCursor, began: float) -> bool:
         from wordlathe_app.desktop.widgets.markdown.parsing import Chunker
-        from wordlathe_app.desktop.widgets.markdown.writer import Writer
+        from wordlathe_app.desktop.widgets.markdown.writer import MarkdownWriter
 
         chunker = self._chunker = self._chunker or Chunker()
         if self._sends_for_formulas(chunker.tail(self._text)):
@@ -187,13 +187,13 @@ class GrowingText(QTextBrowser):
         cursor.removeSelectedText()
         was_far_behind = chunker.is_far_behind(self._text)
         while chunk := chunker.take_settled(self._text):
-            Writer(cursor, self._settled_code).write(chunk)
+            MarkdownWriter(cursor, self._settled_code).write(chunk)
             self._settled_end = cursor.position()
             is_late = chunker.is_far_behind(self._text) and time.perf_counter() - began > _SLICE_S
             if is_late or (was_far_behind and self._sends_for_formulas(chunker.tail(self._text))):
                 return False
         self._code = list(self._settled_code)
-        Writer(cursor, self._code).write(chunker.tail(self._text))
+        MarkdownWriter(cursor, self._code).write(chunker.tail(self._text))
         return True
 
     def _sends_for_formulas(self, chunk: "Chunk") -> bool:

@@ -36,7 +36,7 @@ _ALIGNMENTS = {
 }
 
 
-class Writer:
+class MarkdownWriter:
     """Writes one chunk. The source of each code block goes to `code_blocks`, for its Copy link."""
 
     def __init__(self, cursor: QTextCursor, code_blocks: list[str]) -> None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from wordlathe_engine.models.convert.blueprint import Blueprint, Layer, Norm, rms_norm
 from wordlathe_engine.models.convert.config import Config
-from wordlathe_engine.models.convert.families.llama import Layout, with_settings
+from wordlathe_engine.models.convert.families.llama import LlamaReader, with_settings
 
 # Published configs leave out whatever equals these.
 _DEFAULTS = {
@@ -22,7 +22,7 @@ def read_gemma2(config: Config) -> Blueprint:
     config = config.with_defaults(
         **_DEFAULTS, max_position_embeddings=8192, attn_logit_softcapping=50, final_logit_softcapping=30
     )
-    layout = Layout(config)
+    layout = LlamaReader(config)
     cap = _optional_number(config, "attn_logit_softcapping")
     sliding = layout.sliding_layers(lambda index: index % 2 == 0)
     layers = [with_settings(_layer(layout, index, sliding[index]), cap) for index in layout.indices]
@@ -34,8 +34,8 @@ def read_gemma3(config: Config) -> Blueprint:
     config = config.with_defaults(**_DEFAULTS, max_position_embeddings=131_072, vocab_size=262_208)
     ropes = config.section("rope_parameters")
 
-    def layout_for(kind: str, **older: object) -> Layout:
-        return Layout(Config({**config.values, **older, "rope_parameters": ropes.section(kind).values}))
+    def layout_for(kind: str, **older: object) -> LlamaReader:
+        return LlamaReader(Config({**config.values, **older, "rope_parameters": ropes.section(kind).values}))
 
     full = layout_for("full_attention", rope_theta=config.number("rope_theta", 1e6))
     local = layout_for(
@@ -54,7 +54,7 @@ def read_gemma3_with_vision(config: Config) -> Blueprint:
     return replace(text, spare_tensors=(*text.spare_tensors, "vision_tower.*", "multi_modal_projector.*"))
 
 
-def _layer(layout: Layout, index: int, sliding: bool) -> Layer:
+def _layer(layout: LlamaReader, index: int, sliding: bool) -> Layer:
     def norm(name: str) -> Norm:
         return rms_norm(f"layers.{index}.{name}_layernorm", layout.width, gain_offset=1)
 
@@ -66,7 +66,7 @@ def _layer(layout: Layout, index: int, sliding: bool) -> Layer:
     )
 
 
-def _blueprint(family: str, layout: Layout, layers: list[Layer]) -> Blueprint:
+def _blueprint(family: str, layout: LlamaReader, layers: list[Layer]) -> Blueprint:
     layout.config.refuse("use_bidirectional_attention")
     plain = layout.blueprint(family, layers, "hidden_activation")
     decoder = replace(

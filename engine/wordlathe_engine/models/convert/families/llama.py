@@ -21,11 +21,11 @@ from wordlathe_engine.models.convert.families.rotary import read_rotary
 
 def read(config: Config) -> Blueprint:
     config = config.with_defaults(max_position_embeddings=2048)
-    layout = Layout(config)
+    layout = LlamaReader(config)
     return layout.blueprint("Llama", [layout.layer(index) for index in layout.indices])
 
 
-class Layout:
+class LlamaReader:
     def __init__(self, config: Config, partial_rotary: bool = False) -> None:
         self.config = config
         self.width = config.size("hidden_size")

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 from wordlathe_engine.models.convert.blueprint import Blueprint, Layer, Linear, Tensor
 from wordlathe_engine.models.convert.config import Config
-from wordlathe_engine.models.convert.families.llama import Layout
+from wordlathe_engine.models.convert.families.llama import LlamaReader
 
 
 def read(config: Config) -> Blueprint:
     config.refuse("attention_bias", "mlp_bias", "lm_head_bias")
     config = config.with_defaults(rms_norm_eps=1e-5, max_position_embeddings=4096)
-    layout = Layout(config, partial_rotary=True)
+    layout = LlamaReader(config, partial_rotary=True)
     return layout.blueprint("Phi-3", [_layer(layout, index) for index in layout.indices])
 
 
-def _layer(layout: Layout, index: int) -> Layer:
+def _layer(layout: LlamaReader, index: int) -> Layer:
     def split(name: str, *sizes: int) -> list[Linear]:
         fused = Tensor(f"layers.{index}.{name}.weight", (sum(sizes), layout.width))
         return [Linear(replace(fused, rows=(sum(sizes[:i]), sum(sizes[: i + 1])))) for i in range(len(sizes))]

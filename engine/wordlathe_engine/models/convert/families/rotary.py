@@ -10,13 +10,13 @@ _LINEAR, _PER_FREQUENCY, _LLAMA3 = range(3)
 
 
 @dataclass(frozen=True)
-class Rotary:
+class RotaryConfig:
     settings: Settings
     context_length: int
     float16_safe: bool = True
 
 
-def read_rotary(config: Config, head_size: int, partial: bool = False) -> Rotary:
+def read_rotary(config: Config, head_size: int, partial: bool = False) -> RotaryConfig:
     """`partial` says whether the family may turn only a part of each head."""
     config.refuse("rope_interleaved")
     section = config.section("rope_scaling" if config.has("rope_scaling") else "rope_parameters")
@@ -35,10 +35,10 @@ def read_rotary(config: Config, head_size: int, partial: bool = False) -> Rotary
     }
     match section.text("rope_type", section.text("type", "default")):
         case "default":
-            return Rotary(plain, context)
+            return RotaryConfig(plain, context)
         case "linear":
             scaling = {"rotary_scaling_type": _LINEAR, "rotary_scaling_factor": rope.number("factor")}
-            return Rotary({**plain, **scaling}, context)
+            return RotaryConfig({**plain, **scaling}, context)
         case "llama3":
             scaling = {
                 "rotary_scaling_type": _LLAMA3,
@@ -47,14 +47,14 @@ def read_rotary(config: Config, head_size: int, partial: bool = False) -> Rotary
                 "rotary_high_freq_factor": rope.number("high_freq_factor"),
                 "original_max_position_embeddings": rope.size("original_max_position_embeddings"),
             }
-            return Rotary({**plain, **scaling}, context)
+            return RotaryConfig({**plain, **scaling}, context)
         case "longrope" | "su":
             return _long_rope(config, rope, plain, turned)
         case other:
             raise unsupported("rope_type", other)
 
 
-def _long_rope(config: Config, rope: Config, plain: Settings, turned: int) -> Rotary:
+def _long_rope(config: Config, rope: Config, plain: Settings, turned: int) -> RotaryConfig:
     """Only the short range. The model changes its frequencies once a text outgrows that, which would mean
     reading the text again; CTranslate2 changes them by the size of a table that outlives the request."""
     rope.refuse("attention_factor", "short_mscale", "long_mscale")
@@ -72,4 +72,4 @@ def _long_rope(config: Config, rope: Config, plain: Settings, turned: int) -> Ro
         "max_position_embeddings": short_range * int(stretch),
     }
     # Loading in half precision would round the factors, and so move every position.
-    return Rotary({**plain, **scaling}, short_range, float16_safe=False)
+    return RotaryConfig({**plain, **scaling}, short_range, float16_safe=False)

@@ -15,8 +15,8 @@ from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models.convert import fallback
 from wordlathe_engine.models.convert.config import Config
 from wordlathe_engine.models.convert.families import READERS
-from wordlathe_engine.models.hub import Hit, HubError, not_here
-from wordlathe_engine.models.hub_client import TIMEOUT_S, api, explained, persist, read_start
+from wordlathe_engine.models.hub.answers import Hit, HubError, not_here
+from wordlathe_engine.models.hub.client import TIMEOUT_S, api, explained, persist, read_start
 from wordlathe_engine.models.reference import HubReference
 from wordlathe_engine.models.source import (
     ModelSource,

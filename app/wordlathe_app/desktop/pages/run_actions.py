@@ -6,12 +6,12 @@ from functools import partial
 from PySide6.QtWidgets import QMenu
 
 from wordlathe_app.desktop.bridge import Job
+from wordlathe_app.desktop.page_list import PAGES
 from wordlathe_app.desktop.pages.page import Page
-from wordlathe_app.desktop.pages.registry import PAGES
 from wordlathe_app.desktop.widgets.basics import copy_to_clipboard
 from wordlathe_app.desktop.widgets.dialogs import show_text
-from wordlathe_engine.tasks.run import Run
-from wordlathe_engine.text.message import Message
+from wordlathe_engine.tasks import Run
+from wordlathe_engine.text import Message
 
 _TAKE_TEXT = ("inspect", "translate", "compare")
 
@@ -24,8 +24,7 @@ def fill_run_menu(
     menu: QMenu, page: Page, text: str, run_id: str | None, prompt: str | Sequence[Message] = ""
 ) -> None:
     """`prompt` is what `text` answers, or the chat as far as `text`. Compare takes that."""
-    from wordlathe_engine.reproduction.command import as_command
-    from wordlathe_engine.reproduction.script import as_python
+    from wordlathe_engine.reproduction import as_command, as_python
 
     workbench, library = page.workbench, page.workbench.models.engine.library
 

@@ -1,4 +1,4 @@
-"""A take: one version of a generated text, which may have been written over several runs."""
+"""What a model wrote after a prompt, token by token. It may have been written over several runs."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from wordlathe_engine.text.stream import StreamDecoder
 class Token:
     id: int
     start: int
-    """Where it starts in the take's text."""
+    """Where it starts in the continuation's text."""
     log_prob: float | None = None
     candidates: Candidates | None = None
     options: Values | None = None
@@ -27,7 +27,7 @@ class Token:
 
 
 @dataclass(frozen=True)
-class Take:
+class Continuation:
     text: str = ""
     tokens: tuple[Token, ...] = ()
     model: str = ""
@@ -44,11 +44,11 @@ class Take:
         is_exact = self.tokens and model == self.model and self.stop_reason not in (None, "stop_string")
         return self.ids if is_exact else self.text
 
-    def with_text(self, more: str) -> "Take":
+    def with_text(self, more: str) -> "Continuation":
         return replace(self, text=self.text + more, stop_reason=None)
 
-    def extended(self, run: Run, result: int) -> "Take":
-        """This take followed by a result of the run that continued it."""
+    def extended(self, run: Run, result: int) -> "Continuation":
+        """This continuation followed by a result of the run that continued it."""
         output = run.outputs[result]
         missing = [None] * len(output.new_ids)
         columns = (output.log_probs or missing, output.candidates or missing, output.attention or missing)
@@ -65,21 +65,21 @@ class Take:
             )
             for id, start, log_prob, candidates, attention in steps
         )
-        # Text that was encoded afresh has no tokens of its own, and a take cannot have only some.
+        # Text that was encoded afresh has no tokens of its own, and a continuation cannot have only some.
         whole = not self.text or not isinstance(self.continued_by(run.model), str)
         tokens = self.tokens + added if whole else ()
-        return Take(self.text + output.new_text, tokens, run.model, output.stop_reason, output.score)
+        return Continuation(self.text + output.new_text, tokens, run.model, output.stop_reason, output.score)
 
-    def branched(self, index: int, choice: int, loaded: LoadedModel) -> "Take":
-        """The take as far as the token at `index`, with `choice` in that token's place."""
+    def branched(self, index: int, choice: int, loaded: LoadedModel) -> "Continuation":
+        """The continuation as far as the token at `index`, with `choice` in that token's place."""
         old, kept = self.tokens[index], self.tokens[:index]
         if choice in loaded.text.end_ids:
-            return Take(self.text[: old.start], kept, self.model, "end")
+            return Continuation(self.text[: old.start], kept, self.model, "end")
         tokenizer = loaded.text.target
         before = (tokenizer.encode("a") if loaded.is_decoder else []) + self.ids[:index]
         text = self.text[: old.start] + StreamDecoder(tokenizer, before).push(choice)
         new = replace(old, id=choice, log_prob=_log_prob(choice, None, old.candidates), attended=())
-        return Take(text, (*kept, new), self.model, "cancelled")
+        return Continuation(text, (*kept, new), self.model, "cancelled")
 
     def details(self) -> dict[str, Any]:
         """What history keeps beside the text. Candidates stay in the run's own record."""

@@ -14,9 +14,10 @@ from pathlib import Path
 import httpx2
 
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.models.hub import HubError, download_path, not_here, partial_path
-from wordlathe_engine.models.hub_client import explained, open_file, persist
-from wordlathe_engine.models.hub_lookup import CHECKSUM, cache_folder
+from wordlathe_engine.models.hub.answers import HubError, not_here
+from wordlathe_engine.models.hub.client import explained, open_file, persist
+from wordlathe_engine.models.hub.downloaded import download_path, partial_path
+from wordlathe_engine.models.hub.lookup import CHECKSUM, cache_folder
 from wordlathe_engine.models.source import ModelSource, SourceFile, has_size
 from wordlathe_engine.progress import Progress, Report
 

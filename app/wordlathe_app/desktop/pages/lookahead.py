@@ -10,8 +10,7 @@ from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.pages.page import Page
 from wordlathe_engine.errors import PromptTooLong, WordlatheError
 from wordlathe_engine.options import review
-from wordlathe_engine.tasks.prompt import Prompt, build_prompt
-from wordlathe_engine.tasks.request import Request
+from wordlathe_engine.tasks import Prompt, Request, build_prompt
 
 _COUNT_AFTER_MS = 200
 

@@ -14,8 +14,8 @@ from huggingface_hub import HfApi, constants, errors, get_session, hf_hub_url, s
 from huggingface_hub.utils._headers import build_hf_headers
 from huggingface_hub.utils._http import hf_raise_for_status, parse_ratelimit_headers
 
-from wordlathe_engine.models.hub import HubError
-from wordlathe_engine.models.hub_proxy import ProxyFailed, UnusableProxy, make_client
+from wordlathe_engine.models.hub.answers import HubError
+from wordlathe_engine.models.hub.proxy import ProxyFailed, UnusableProxy, make_client
 from wordlathe_engine.progress import Progress, Report
 from wordlathe_engine.version import __version__
 

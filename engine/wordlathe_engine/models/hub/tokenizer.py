@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path
 
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.models.hub import HubError
-from wordlathe_engine.models.hub_client import TIMEOUT_S, api, explained, persist, read_start
-from wordlathe_engine.models.hub_lookup import cached_snapshot
+from wordlathe_engine.models.hub.answers import HubError
+from wordlathe_engine.models.hub.client import TIMEOUT_S, api, explained, persist, read_start
+from wordlathe_engine.models.hub.lookup import cached_snapshot
 from wordlathe_engine.models.reference import HubReference
 from wordlathe_engine.models.source import (
     LARGEST_TOKENIZER_FILE,

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from wordlathe_engine.history.records import Contents, Document, Part, new_id, title_from
-from wordlathe_engine.tasks.run import Run
-from wordlathe_engine.text.message import Message
-from wordlathe_engine.text.tools import in_plain_words
+from wordlathe_engine.history import Contents, Document, Part, new_id, title_from
+from wordlathe_engine.tasks import Run
+from wordlathe_engine.text import Message, in_plain_words
 
 RUNNING = 0
 DISCONNECTED = 499  # As nginx logs it.
@@ -16,7 +15,7 @@ _numbers = count(1)
 
 
 @dataclass(frozen=True)
-class Exchange:
+class ServedRequest:
     path: str
     status: int = RUNNING
     error: str = ""

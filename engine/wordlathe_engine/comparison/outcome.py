@@ -13,7 +13,7 @@ from wordlathe_engine.options.presets import Preset
 
 
 @dataclass(frozen=True)
-class Finding:
+class SearchOutcome:
     table: ResultTable
     leader: int
     """The best on the searched cases."""
@@ -104,7 +104,7 @@ class Finding:
         }
 
 
-def finding_of(table: ResultTable) -> Finding | None:
+def outcome_of(table: ResultTable) -> SearchOutcome | None:
     """None until the search is done."""
     search = table.search
     if not (search and search.is_done and search.leader is not None):
@@ -120,7 +120,7 @@ def finding_of(table: ResultTable) -> Finding | None:
     against_start.baseline = START
     found = {each.setting: each for each in standings(against_start, cases)}
     challenger = None if search.leader == START else found.get(search.leader)
-    return Finding(table, search.leader, len(cases), found.get(START), challenger)
+    return SearchOutcome(table, search.leader, len(cases), found.get(START), challenger)
 
 
 def search_standings(table: ResultTable) -> list[Standing]:

@@ -1,0 +1,5 @@
+from . import tuning
+from .launch import head_start
+from .tuning import Measured
+
+__all__ = ["Measured", "head_start", "tuning"]
