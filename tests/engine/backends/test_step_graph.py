@@ -17,9 +17,11 @@ from wordlathe_engine.backends.step import self_check
 from wordlathe_engine.backends.step.attention import Extension
 from wordlathe_engine.backends.step.decoder import Decoder
 from wordlathe_engine.backends.step.layout import read_layout
+from wordlathe_engine.backends.step.onnx_graph import Graph
 from wordlathe_engine.backends.step.products import Products
 from wordlathe_engine.backends.step.state import AttentionState
 from wordlathe_engine.models.convert import describe
+from wordlathe_engine.models.variables import Variable
 
 DECODERS = [case for case, config in tiny.CONFIGS.items() if describe(config).kind == "decoder"]
 
@@ -88,12 +90,26 @@ def test_bfloat16_weights_and_a_folder_with_any_name(tmp_path):
     assert (logits[-tiny.KEPT_POSITIONS :] - tiny.recorded("llama")[1]).std() < 0.05
 
 
-def test_the_self_check_notices_a_kernel_that_computes_wrongly(monkeypatch):
-    self_check.check_kernels(is_int8=True)
-    real = Products.by_block
-    monkeypatch.setattr(
-        Products, "by_block", lambda self, x, weight, scales: real(self, x, weight, scales * 0.9)
+def test_an_outlier_does_not_drown_the_other_channels(tmp_path):
+    noise = np.random.RandomState(0)
+    x, matrix = noise.randn(5, 256).astype(np.float32), noise.randint(-64, 65, (32, 256)).astype(np.int8)
+    x[:, 0], matrix[:, 0], x[4] = 300, 0, 0
+    (file := tmp_path / "weights").write_bytes(matrix.tobytes())
+    products, weight = Products(graph := Graph(file)), Variable(matrix.shape, "int8", 0, matrix.size, None)
+    for kernel in (products.by_token, products.by_token_twice):
+        graph.output(kernel(graph.input("x"), weight, np.ones(32, np.float32)))
+    once, twice = (
+        np.linalg.norm(each - x @ matrix.T) / np.linalg.norm(x @ matrix.T)
+        for each in graph.open(1).run(None, {"x": x})
     )
+    assert twice < 0.005 < 0.5 < once
+
+
+@pytest.mark.parametrize("kernel", ["by_token", "by_token_twice", "by_block"])
+def test_the_self_check_notices_a_kernel_that_computes_wrongly(monkeypatch, kernel):
+    self_check.check_kernels(is_int8=True)
+    real = getattr(Products, kernel)
+    monkeypatch.setattr(Products, kernel, lambda self, x, weight, scales: real(self, x, weight, scales * 0.9))
     with pytest.raises(BackendUnusable, match="computes wrongly"):
         self_check.check_kernels(is_int8=True)
 
@@ -122,10 +138,10 @@ def test_onnx_runtime_writes_no_file_and_opens_no_socket(tmp_path):
     (user := tmp_path / "user").mkdir()
     script = f"""
 import json, pathlib, time, numpy, psutil
-from wordlathe_engine.backends.step.decoder import Decoder, Extension, State
+from wordlathe_engine.backends.step.decoder import AttentionState, Decoder, Extension
 from wordlathe_engine.backends.step.layout import read_layout
 layout = read_layout(folder := pathlib.Path({str(folder)!r}))
-Decoder(folder, layout, 1).extend(State(layout), [Extension(0, 0, numpy.arange(4), [3])])
+Decoder(folder, layout, 1).extend(AttentionState(layout), [Extension(0, 0, numpy.arange(4), [3])])
 sockets, me = [], psutil.Process()
 for _ in range(100):
     sockets += me.net_connections("all")

@@ -131,12 +131,8 @@ class DecoderGraph:
         weight = self._layout.variables[f"decoder/{scope}/weight"]
         if self._layout.is_int8:
             scales = 1 / weights.floats(f"{scope}/weight_scale")
-            if self._is_rotated and not has_outliers:
-                x = products.by_token(x, weight, scales)
-            else:  # A wide layer loses nothing by large blocks, which are quicker.
-                x = products.by_block(
-                    x, weight, scales, 256 if has_outliers and weight.shape[1] >= 8192 else 64
-                )
+            conditioned = products.by_token_twice if has_outliers else products.by_token
+            x = (conditioned if self._is_rotated else products.by_block)(x, weight, scales)
         else:
             x = products.exact(x, weight)
         if self._layout.has(f"{scope}/bias"):

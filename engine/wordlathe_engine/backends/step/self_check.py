@@ -26,14 +26,20 @@ def check_kernels(is_int8: bool) -> None:
         graph, ones = Graph(file), np.ones(_OUTPUTS, np.float32)
         products, name = Products(graph), graph.input("x")
         if is_int8:
-            results = [products.by_token(name, bounded, ones), products.by_block(name, full, ones)]
+            results = [
+                products.by_token(name, bounded, ones),
+                products.by_token_twice(name, bounded, ones),
+                products.by_block(name, full, ones),
+            ]
         else:
             results = [products.exact(name, bounded)]
         for each in results:
             graph.output(each)
         session = graph.open(1)
         for tokens in (x[:1], x):
-            for found, matrix in zip(session.run(None, {name: tokens}), matrices, strict=False):
+            for found, matrix in zip(
+                session.run(None, {name: tokens}), matrices[:1] + matrices, strict=False
+            ):
                 right = tokens @ matrix.T
                 if not np.linalg.norm(found - right) <= _MOST_ERROR * np.linalg.norm(right):
                     raise BackendUnusable(
