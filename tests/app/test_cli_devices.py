@@ -1,9 +1,11 @@
 import json
 
+import ctranslate2
 import pytest
 
 from engine.models import tiny_models
 from wordlathe_app.cli import main
+from wordlathe_engine.runner import tuning
 from wordlathe_engine.speed.disturbance import Disturbance
 
 
@@ -20,7 +22,8 @@ def test_doctor(capsys, home, monkeypatch):
     assert (report["data_folder"], report["models"]) == (str(home), 0)
     assert "int8" in report["cpu"]["compute_types"]
     assert "unknown" not in (report["cpu"]["instruction_set"], *report["cpu"]["back_ends"].values())
-    assert report["cuda"]["usable"] or report["cuda"]["reason"]
+    if not ctranslate2.get_cuda_device_count():
+        assert not report["cuda"]["usable"] and "NVIDIA" in report["cuda"]["reason"]
     assert "hf_secret" not in printed
 
 
@@ -44,7 +47,8 @@ def test_bench(capsys, tiny):
 def test_optimize_and_forget(capsys, tiny, monkeypatch):
     monkeypatch.setattr(Disturbance, "is_serious", lambda _: False)
     assert main(["models", "optimize", tiny]) == 0
-    assert "Auto" in capsys.readouterr().out
+    (kept,) = tuning.remembered()
+    assert kept.model == tiny and kept.tuning.describe() in capsys.readouterr().out
     for expected in (True, False):
         assert main(["models", "optimize", tiny, "--forget", "--json"]) == 0
         assert json.loads(capsys.readouterr().out) == {"forgotten": expected}

@@ -22,19 +22,24 @@ def move_focus(window: QWidget, forward: bool) -> bool:
 
 
 def _tab_stops(parent: QWidget) -> Iterator[QWidget]:
-    placed = {widget: at for at, widget in enumerate(_laid_out(parent.layout()))}
     children = [
         each
         for each in parent.children()
         if isinstance(each, QWidget) and each.isVisible() and each.isEnabled() and not each.isWindow()
     ]
+    layout = parent.layout()
+    placed = {widget: at for at, widget in enumerate(_laid_out(layout, children) if layout else ())}
     for child in sorted(children, key=lambda each: (placed.get(each, len(placed)), each.y(), each.x())):
         if child.focusPolicy().value & Qt.FocusPolicy.TabFocus.value and child.focusProxy() is None:
             yield child
         yield from _tab_stops(child)
 
 
-def _laid_out(layout: QLayout | None) -> Iterator[QWidget]:
-    for at in range(layout.count() if layout else 0):
-        if layout and (item := layout.itemAt(at)):
-            yield from [widget] if (widget := item.widget()) else _laid_out(item.layout())
+def _laid_out(layout: QLayout, widgets: list[QWidget]) -> Iterator[QWidget]:
+    """Not through `itemAt`: its wrappers outlive their items, and then pass for what takes the address."""
+    members: list[QWidget | QLayout] = [
+        *widgets,
+        *(each for each in layout.children() if isinstance(each, QLayout)),
+    ]
+    for member in sorted((each for each in members if layout.indexOf(each) >= 0), key=layout.indexOf):
+        yield from _laid_out(member, widgets) if isinstance(member, QLayout) else [member]
