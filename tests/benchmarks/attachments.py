@@ -1,17 +1,14 @@
 """Attaching a long PDF: `python tests/benchmarks/attachments.py [FILE.pdf]`, or else 300 pages of prose."""
 
-import re
 import sys
 import tempfile
-import textwrap
-from itertools import cycle, islice
 from pathlib import Path
 from threading import Event
 
 import pypdfium2
-from side_by_side import PROSE, report, timed
+from inputs import write_long_pdf
+from side_by_side import report, timed
 
-from pdf_files import write_pdf
 from wordlathe_engine.attachments.passages import cut, rank
 from wordlathe_engine.attachments.reading import read_attachment
 from wordlathe_engine.files import EncodingChoice
@@ -27,9 +24,7 @@ def extract(path):
 
 
 with tempfile.TemporaryDirectory() as folder:
-    lines = cycle(textwrap.wrap(re.sub(r"[^\w,. ]", " ", PROSE, flags=re.ASCII), 100))
-    pages = [list(islice(lines, 50)) for _ in range(300)]
-    path = Path(sys.argv[1]) if sys.argv[1:] else write_pdf(Path(folder, "prose.pdf"), pages)
+    path = Path(sys.argv[1]) if sys.argv[1:] else write_long_pdf(Path(folder, "prose.pdf"), 300)
     report(
         f"reading and searching {len(extract(path))} pages",
         3,

@@ -1,12 +1,23 @@
 """Every command as a whole process, on an input and on one ten times as large."""
 
+import json
 import os
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-from inputs import fill_history, phrases, sentences, text_of, write_document
+from inputs import (
+    fill_history,
+    phrases,
+    sentences,
+    text_of,
+    write_cases,
+    write_document,
+    write_long_pdf,
+    write_tmx,
+)
+from server import SCHEMA
 from side_by_side import report_growth, run_parts
 
 from real_models import T5
@@ -40,6 +51,38 @@ def generate(arguments):
         20,
         lambda n: run("--each-line", "--max-length=8", stdin="\n".join(sentences(n))),
     )
+    report_growth(
+        "generate: JSON objects, one a line",
+        4,
+        lambda n: run("--each-line", f"--json-schema={json.dumps(SCHEMA)}", stdin="\n".join(sentences(n))),
+    )
+    report_growth(
+        "generate: pages of an attached PDF",
+        100,
+        lambda n: run(
+            "--chat",
+            "--max-length=1",
+            "--attach",
+            write_long_pdf(scratch("a.pdf"), n),
+            stdin="Who is Catherine?",
+        ),
+    )
+
+
+def memory(_):
+    def run(entries):
+        pair = ("--from=en", "--to=de")
+        actions = {
+            "import": (write_tmx(scratch("in.tmx"), entries),),
+            "find": ("Catherine",),
+            "export": ("-o", scratch(f"{entries}.tmx")),
+        }
+        return {
+            f"s to {action}": wordlathe("memory", action, *words, *pair)["s"]
+            for action, words in actions.items()
+        }
+
+    report_growth("memory: entries", 10_000, run)
 
 
 def translate(_):
@@ -63,6 +106,20 @@ def compare(arguments):
         return wordlathe("compare", "-m", arguments.model, "--prompts", scratch("prompts.txt"), *flags)
 
     report_growth("compare: cells of 8 tokens", 20, run)
+    for command in ("compare", "tune"):
+        report_growth(
+            f"{command}: labelled cases",
+            10,
+            lambda n: wordlathe(
+                command,
+                "-m",
+                arguments.model,
+                "--prompts",
+                write_cases(scratch("cases.csv"), n),
+                "--max-length=4",
+                "--template=Is this long or short? {prompt}",
+            ),
+        )
 
 
 def inspect(arguments):
@@ -108,4 +165,4 @@ def without_input(_):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, generate, translate, compare, inspect, history, without_input)
+    run_parts(__doc__, generate, memory, translate, compare, inspect, history, without_input)

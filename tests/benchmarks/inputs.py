@@ -1,9 +1,11 @@
 """Inputs of any size, from the documentation that ships with Python (PSF licence)."""
 
 import ast
+import csv
 import random
 import re
 import sysconfig
+import textwrap
 from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
@@ -13,8 +15,10 @@ import docx
 import sentencex
 from side_by_side import PROSE
 
+from pdf_files import write_pdf
 from wordlathe_engine.history.records import Contents, Document, Part
 from wordlathe_engine.history.store import History
+from wordlathe_engine.translation import MemoryEntry, to_tmx
 
 MANUAL = "\n\n".join(" ".join(each.split()) for text in topics.values() for each in text.split("\n\n"))
 PLAIN_SENTENCE = re.compile(r"[A-Z][a-z]* [A-Za-z0-9 ,;:’'-]{15,}[a-z][.?!]")
@@ -62,6 +66,26 @@ def write_document(path, lines):
         ".po": 'msgctxt "{at}"\nmsgid "{line}"\nmsgstr ""\n',
     }[path.suffix]
     path.write_text("\n".join(form.format(at=at, line=line) for at, line in enumerate(lines, 1)), "utf-8")
+    return path
+
+
+def write_long_pdf(path, pages):
+    lines = cycle(textwrap.wrap(re.sub(r"[^\w,. ]", " ", PROSE, flags=re.ASCII), 100))
+    return write_pdf(path, [list(islice(lines, 50)) for _ in range(pages)])
+
+
+def write_cases(path, count, distinct=2000):
+    """Whether a sentence is long."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        rows = ((line, "long" if len(line) > 60 else "short") for line in sentences(count, distinct))
+        csv.writer(file).writerows([("prompt", "label"), *rows])
+    return path
+
+
+def write_tmx(path, count):
+    lines = sentences(2000)
+    entries = [MemoryEntry(f"{lines[n % 2000]} {n}", lines[-n % 2000], "", 1e9) for n in range(count)]
+    path.write_text(to_tmx(entries, "en", "de"), encoding="utf-8")
     return path
 
 

@@ -3,27 +3,43 @@
 Each figure is the time until the work is shown and saved, and the longest that the window did not answer.
 """
 
+import os
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 
 from commands import scratch
-from inputs import fill_history, phrases, sentences, text_of, write_document
+from inputs import (
+    fill_history,
+    phrases,
+    sentences,
+    text_of,
+    write_cases,
+    write_document,
+    write_long_pdf,
+    write_tmx,
+)
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication
+from server import KEY, free_port, sent
 from side_by_side import report_growth, run_parts
 from window import opened, sleep, wait
 
 from real_models import SMOL, T5
+from wordlathe_app.desktop.page_list import PAGES
+from wordlathe_app.desktop.theme import theme
 
 KEYS = "a quick word"
 
 
-def watched(window, action, done=lambda: True):
+def watched(window, action, done=lambda: True, is_serving=False):
     """`done` must hold, with no job running, for longer than the window waits after typing."""
     ticks, busy = [time.perf_counter()], [0.0]
 
     def is_over():
         ticks.append(now := time.perf_counter())
-        if not (done() and window.workbench.bridge.is_idle) or now - ticks[-2] > 0.02:
+        if not (done() and (is_serving or window.workbench.bridge.is_idle)) or now - ticks[-2] > 0.02:
             busy.append(now)
         return now - busy[-1] > 0.7
 
@@ -55,6 +71,24 @@ def reopening(window, page):
     return watched(window, lambda: window.stack.open_document(id))
 
 
+def press(within, name):
+    next(
+        each
+        for each in within.findChildren(QAbstractButton)
+        if each.accessibleName() == name and each.isVisible()
+    ).click()
+
+
+def importing(window, page, entries):
+    path = write_tmx(scratch("memory.tmx"), entries)
+    watched(window, lambda: press(page, "Memory"))
+    watched(window, lambda: press(QApplication.activeModalWidget(), "Import TMX…"))
+    chooser = QApplication.activeModalWidget()
+    figures = watched(window, lambda: (chooser.fileSelected.emit(str(path)), chooser.close()))
+    QApplication.activeModalWidget().close()
+    return figures
+
+
 def report_steps(title, size, steps):
     """`steps(size)` yields each step's name and figures."""
     small, large = dict(steps(size)), dict(steps(10 * size))
@@ -76,7 +110,11 @@ def chat(_):
                 watched(window, lambda: page.composer.tray.attach(scratch("attached.txt"))),
             )
             yield "type with it attached", typing(window, page.composer.field)
-            yield "refuse it", watched(window, page.send)
+            yield "ask about it", watched(window, page.send)
+            pdf = write_long_pdf(scratch("attached.pdf"), size)
+            yield "attach a PDF of as many pages", watched(window, lambda: page.composer.tray.attach(pdf))
+            page.find_bar.open()
+            yield "find", watched(window, lambda: page.find_bar.field.setText("Catherine"))
             yield "search history", watched(window, lambda: history.search.setText("Catherine heroine"))
             yield "delete", watched(window, lambda: window.workbench.history.delete(id, lambda _: None))
 
@@ -119,6 +157,11 @@ def translate(_):
             yield "translate a file", watched(window, lambda: page.open_file(path))
             yield "choose a sentence", watched(window, lambda: page.view.show_row(size // 2))
             yield "correct it", typing(window, page.view.panel.editor)
+            page.view.review.replacement.setText("x")
+            yield "filter", watched(window, lambda: page.view.review.search.setText("die"))
+            yield "replace all", watched(window, lambda: press(page, "Replace all"))
+            watched(window, page.view.review.clear)
+            yield "import five times as many into the memory", importing(window, page, 5 * size)
             yield "copy", watched(window, page.view.copy.click)
             yield "reopen", reopening(window, page)
             yield "paste a tenth", watched(window, lambda: page.take_text("\n\n".join(lines[: size // 10])))
@@ -141,7 +184,17 @@ def compare(_):
             yield "export", watched(window, lambda: page.results.export(scratch(f"{size}.json")))
             yield "reopen", reopening(window, page)
 
+    def cases(size):
+        with opened(SMOL) as window:
+            page, path = window.stack.go("compare"), write_cases(scratch("cases.csv"), size, 20)
+            window.workbench.options.adopt({"max_length": 2, "sampling_topk": 1})
+            watched(window, page.open)
+            yield "open", watched(window, lambda: page.form.open_file(path))
+            yield "run and check", watched(window, page.run)
+            yield "reopen", reopening(window, page)
+
     report_steps("Compare, by cells of 2 tokens", 100, steps)
+    report_steps("Compare, by cases, 20 of them different", 2000, cases)
 
 
 def inspect(_):
@@ -161,12 +214,55 @@ def inspect(_):
     report_steps("Inspect, by characters", 100_000, steps)
 
 
-def first_visits(_):
+def server(_):
+    def ask(port, prompt):
+        with sent(port, "/v1/completions", {"prompt": prompt, "max_tokens": 4}) as connection:
+            assert connection.getresponse().status == 200
+
+    def steps(size):
+        os.environ["WORDLATHE_API_KEY"] = KEY
+        with opened(SMOL) as window, ThreadPoolExecutor(8) as clients:
+            page, asked = window.stack.go("server"), []
+            page.connection.port.setValue(port := free_port())
+            watched(window, lambda: None)
+            prompts = sentences(size)
+            yield (
+                "start",
+                watched(
+                    window,
+                    page.connection.switch.click,
+                    lambda: "http" in window.status.text(),
+                    is_serving=True,
+                ),
+            )
+            yield (
+                "answer 8 at a time",
+                watched(
+                    window,
+                    lambda: asked.extend(clients.submit(ask, port, each) for each in prompts),
+                    lambda: all(each.done() for each in asked),
+                    is_serving=True,
+                ),
+            )
+            for each in asked:
+                each.result()
+
+    report_steps("Server, by requests", 20, steps)
+
+
+def whole_window(_):
+    long = fill_history(100, 1000)
     with opened(SMOL) as window:
-        for key in ("write", "translate", "compare", "inspect", "models"):
-            stall = watched(window, lambda: window.stack.go(key))["ms stall"]
-            print(f"first visit to {key}: {stall:.0f} ms", flush=True)
+        actions = {f"first visit to {each.key}": partial(window.stack.go, each.key) for each in PAGES[1:]} | {
+            "a chat of 1,000 messages": partial(window.stack.open_document, long),
+            "dark theme": partial(theme().choose, "dark"),
+            "larger text": partial(window.text_size.step, 1),
+            "back to Compare": partial(window.stack.go, "compare"),
+            "Settings": window.show_settings,
+        }
+        for name, action in actions.items():
+            print(f"{name}: {watched(window, action)['ms stall']:.0f} ms stall", flush=True)
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, first_visits, chat, write, translate, compare, inspect)
+    run_parts(__doc__, chat, write, translate, compare, inspect, server, whole_window)
