@@ -21,9 +21,10 @@ def create_application() -> QApplication:
     if sys.platform == "linux" and not has_screen:  # Qt would abort.
         raise WordlatheError("There is no display for the window.", "`wordlathe --help` lists the commands.")
     # Each call from Qt into Python waits this long behind a busy lane, and a frame makes dozens.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0001)
     # A full collection holds up the window, and by default a large document sets off several.
     gc.set_threshold(10_000, 10, 100)
+    gc.freeze()  # What has been imported stays, so no collection need look at it.
     application = QApplication(["wordlathe"])
     application.setApplicationName("Wordlathe")
     application.setApplicationVersion(__version__)

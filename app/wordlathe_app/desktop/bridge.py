@@ -20,6 +20,7 @@ from wordlathe_engine.progress import Cancel
 Lane: TypeAlias = Literal["model", "disk", "light", "library"]
 _THREADS: dict[Lane, int] = {"model": 1, "disk": 1, "light": 2, "library": 6}
 _FRAME_MS = 16
+_MOST_EVENTS_A_FRAME = 200
 
 
 def ignore(_: object) -> None:
@@ -141,7 +142,7 @@ class Bridge(QObject):
             return
         self._awake = True
         self._frame.start()
-        batch = [self._mail.popleft() for _ in range(len(self._mail))]
+        batch = [self._mail.popleft() for _ in range(min(len(self._mail), _MOST_EVENTS_A_FRAME))]
         for (job, kind), group in groupby(batch, key=lambda letter: letter[:2]):
             try:
                 self._hand_over(job, kind, [content for _, _, content in group])

@@ -1,21 +1,20 @@
 """Light and dark colours, the style sheet, and icons tinted to match."""
 
 import tomllib
-from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
+from shiboken6 import isValid
 
 CHOICES = ("system", "light", "dark")
 TEXT_SIZES = (80, 90, 100, 110, 125, 150, 175, 200)
 _RESOURCES = files("wordlathe_resources")
-_ICON_INK = "#85879a"
 _ICON_PIXELS = 72
 _PALETTE = {
     "page": ("Window",),
@@ -23,6 +22,7 @@ _PALETTE = {
     "side": ("AlternateBase",),
     "raised": ("ToolTipBase",),
     "text": ("WindowText", "Text", "ButtonText", "ToolTipText"),
+    "border": ("Mid",),
     "muted": ("PlaceholderText",),
     "accent": ("Highlight", "Link", "Accent"),
     "on_accent": ("HighlightedText",),
@@ -36,13 +36,27 @@ class Theme(QObject):
         super().__init__(QApplication.instance())
         self._schemes = tomllib.loads(_RESOURCES.joinpath("themes/colours.toml").read_text(encoding="utf-8"))
         self.choice = "system"
-        self.scheme = ""
+        self.scheme = self.sheet = ""
+        self._parts: list[QWidget] = []
+        self._outdated: list[QWidget] = []
+        self._is_unannounced = False
+        self._catching_up = QTimer(self, interval=1)
+        self._catching_up.timeout.connect(self._catch_up)
         QApplication.setStyle("Fusion")
         self._usual_points = max(QApplication.font().pointSizeF(), 10)
         self.text_scale = 1.0
         QApplication.setFont(_sized(QApplication.font(), self._usual_points))
         QApplication.styleHints().colorSchemeChanged.connect(self._apply)
         self._apply()
+
+    def style(self, *parts: QWidget) -> None:
+        """Give the style sheet to a page, dialog or bar, once it is built and has its parent.
+
+        A sheet on the whole application doubles the time to build a page, and takes a second to change.
+        """
+        self._parts = [*filter(isValid, self._parts), *parts]
+        for part in parts:
+            part.setStyleSheet(self.sheet)
 
     def choose(self, choice: str) -> None:
         self.choice = choice if choice in CHOICES else "system"
@@ -63,7 +77,9 @@ class Theme(QObject):
             if widget.testAttribute(Qt.WidgetAttribute.WA_SetFont) and widget.font().pointSizeF() > 0
         ]
         QApplication.setFont(_sized(QApplication.font(), self._usual_points * self.text_scale))
-        self._restyle(own_fonts)
+        for widget, font in own_fonts:
+            widget.setFont(font)
+        self._restyle()
 
     def colour(self, name: str) -> QColor:
         return QColor(self._schemes[self.scheme][name])
@@ -83,23 +99,29 @@ class Theme(QObject):
         QApplication.setPalette(palette)
         self._restyle()
 
-    def _restyle(self, fonts: Iterable[tuple[QWidget, QFont]] = ()) -> None:
-        application = QApplication.instance()
-        assert isinstance(application, QApplication)
-        size = application.font().pointSizeF()
+    def _restyle(self) -> None:
+        """One part in each turn of the event loop, those on show first."""
+        size = QApplication.font().pointSizeF()
         sheet = Template(_RESOURCES.joinpath("themes/style.qss").read_text(encoding="utf-8"))
         icons = Path(str(_RESOURCES / "icons")).as_posix()
-        application.setStyleSheet(
-            sheet.substitute(
-                self._schemes[self.scheme], icons=icons, title_size=size * 1.7, small_size=size * 0.9
-            )
+        self.sheet = sheet.substitute(
+            self._schemes[self.scheme], icons=icons, title_size=size * 1.7, small_size=size * 0.9
         )
-        for widget, font in fonts:
-            widget.setFont(font)
-        for widget in application.allWidgets():
-            if isinstance(widget, QAbstractButton) and (chosen := widget.property("icon_choice")):
-                set_icon(widget, *chosen.split())
-        self.changed.emit()
+        self._outdated = sorted(filter(isValid, self._parts), key=QWidget.isVisible)
+        self._is_unannounced = True
+        self._catching_up.start()
+
+    def _catch_up(self) -> None:
+        if self._outdated and isValid(part := self._outdated.pop()):
+            part.setStyleSheet(self.sheet)
+            for button in part.findChildren(QAbstractButton):
+                if chosen := button.property("icon_choice"):
+                    set_icon(button, *chosen.split())
+        if self._is_unannounced and not any(isValid(part) and part.isVisible() for part in self._outdated):
+            self._is_unannounced = False
+            self.changed.emit()
+        if not self._outdated:
+            self._catching_up.stop()
 
 
 @cache
@@ -109,6 +131,14 @@ def theme() -> Theme:
 
 def colour(name: str) -> QColor:
     return theme().colour(name)
+
+
+def styled_size(widget: QWidget) -> QSize:
+    """The size that it will ask for, while it is not yet in a part that has the style sheet."""
+    widget.setStyleSheet(theme().sheet)
+    size = widget.sizeHint()
+    widget.setStyleSheet("")
+    return size
 
 
 def scaled(pixels: int) -> int:
@@ -127,7 +157,7 @@ def set_icon(button: QAbstractButton, name: str, ink: str = "muted") -> None:
 
 
 def app_icon() -> QIcon:
-    return QIcon(_render(_RESOURCES.joinpath("icons/wordlathe.svg").read_text(encoding="utf-8"), 256))
+    return QIcon(_render("wordlathe", 256))
 
 
 def reading_font() -> QFont:
@@ -149,20 +179,24 @@ def _sized(font: QFont, points: float) -> QFont:
 
 @cache
 def _tinted(name: str, normal: str, disabled: str) -> QIcon:
-    drawing = _RESOURCES.joinpath(f"icons/{name}.svg").read_text(encoding="utf-8")
     tinted = QIcon()
-    for mode, ink in (
-        (QIcon.Mode.Normal, normal),
-        (QIcon.Mode.Selected, normal),
-        (QIcon.Mode.Disabled, disabled),
+    for ink, modes in (
+        (normal, (QIcon.Mode.Normal, QIcon.Mode.Selected)),
+        (disabled, (QIcon.Mode.Disabled,)),
     ):
-        tinted.addPixmap(_render(drawing.replace(_ICON_INK, ink), _ICON_PIXELS), mode)
+        pixmap = _render(name, _ICON_PIXELS).copy()
+        with QPainter(pixmap) as painter:
+            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
+            painter.fillRect(pixmap.rect(), QColor(ink))
+        for mode in modes:
+            tinted.addPixmap(pixmap, mode)
     return tinted
 
 
-def _render(drawing: str, pixels: int) -> QPixmap:
+@cache
+def _render(name: str, pixels: int) -> QPixmap:
     pixmap = QPixmap(pixels, pixels)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
-        QSvgRenderer(drawing.encode()).render(painter)
+        QSvgRenderer(_RESOURCES.joinpath(f"icons/{name}.svg").read_bytes()).render(painter)
     return pixmap

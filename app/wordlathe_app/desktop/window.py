@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QByteArray, QEvent, QSignalBlocker, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QKeyEvent, QShowEvent
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import QAbstractButton, QMainWindow, QSplitter
 
+from wordlathe_app.desktop.bridge import Job
 from wordlathe_app.desktop.menus import build_menus
 from wordlathe_app.desktop.pages.page import DocumentPage
 from wordlathe_app.desktop.pages.stack import PageStack
@@ -13,6 +14,7 @@ from wordlathe_app.desktop.setups import Setups
 from wordlathe_app.desktop.tab_order import move_focus
 from wordlathe_app.desktop.text_size import TextSize
 from wordlathe_app.desktop.theme import theme
+from wordlathe_app.desktop.warm_up import warm_up
 from wordlathe_app.desktop.widgets.basics import ElidedLabel, M, column, frame, shortcut
 from wordlathe_app.desktop.widgets.header import Header
 from wordlathe_app.desktop.widgets.notices import Notices
@@ -22,10 +24,12 @@ from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.options import Situation
 
 _FIRST_SIZE = QSize(1280, 800)
+_WARM_UP_AFTER_MS = 400
 
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
+        theme()  # First, since a window hands down the font that it was made with.
         super().__init__()
         self.setWindowTitle("Wordlathe")
         self.workbench = workbench = Workbench(self)
@@ -49,7 +53,11 @@ class MainWindow(QMainWindow):
             self._splitter.addWidget(part)
         self._splitter.setStretchFactor(1, 1)
         self.setCentralWidget(self._splitter)
+        for at in (1, 2):
+            self._splitter.handle(at).setAutoFillBackground(True)
+            self._splitter.handle(at).setBackgroundRole(QPalette.ColorRole.Mid)
         build_menus(self, parts=self)
+        theme().style(self.menuBar(), self.sidebar, self.header, self.notices, self.panel, self.statusBar())
         shortcut("Esc", self, lambda: self.stack.page.stop())
 
         workbench.status.connect(self.status.setText)
@@ -67,6 +75,7 @@ class MainWindow(QMainWindow):
         self._restore_layout()
         self.header.options_toggle.toggled.connect(self._show_options)
         QTimer.singleShot(0, self, self._resume)
+        QTimer.singleShot(_WARM_UP_AFTER_MS, self, lambda: workbench.bridge.start(Job("light", warm_up)))
 
     def search_options(self) -> None:
         self.header.options_toggle.setChecked(True)

@@ -1,5 +1,6 @@
 """What a client may name as its model: an installed model or a preset, and never a path or a download."""
 
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,6 +40,7 @@ class Offers:
         self._library, self._default = library, default
         self._installed: list[str] = []
         self._read_at = -float("inf")
+        self._reading = threading.Lock()
 
     def all(self) -> list[Offer]:
         return list_offers(self._names(), Presets().all()[0], self._default)
@@ -67,7 +69,8 @@ class Offers:
 
     def _names(self) -> list[str]:
         # Listing the library measures every model's folder, which is too slow for each request.
-        if time.monotonic() - self._read_at > _LIST_KEPT_S:
-            self._installed = [model.name for model in self._library.installed()]
-            self._read_at = time.monotonic()
-        return self._installed
+        with self._reading:
+            if time.monotonic() - self._read_at > _LIST_KEPT_S:
+                self._installed = [model.name for model in self._library.installed()]
+                self._read_at = time.monotonic()
+            return self._installed

@@ -98,7 +98,7 @@ def usual_check(cases: Sequence[Case]) -> CheckKind | None:
 
 
 def are_json(references: Sequence[str]) -> bool:
-    return all(isinstance(parsed(text), dict | list) for text in references)
+    return all(text.lstrip().startswith(("{", "[")) and parsed(text) is not _NOT_JSON for text in references)
 
 
 def normalised(text: str) -> str:

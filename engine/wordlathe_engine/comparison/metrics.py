@@ -1,6 +1,6 @@
 """What is measured of each cell."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from wordlathe_engine.tasks.run import Run
@@ -23,6 +23,7 @@ def answer_of(run: Run) -> str:
     return split_reasoning(run.outputs[0].new_text, run.prompt.rstrip().endswith(OPEN))[1]
 
 
+@lru_cache(maxsize=1024)  # Labels repeat, and a check asks again for what was just measured.
 def chrf(text: str, reference: str) -> float:
     return float(_chrf().sentence_score(text, [reference]).score)
 

@@ -6,9 +6,9 @@ import time
 import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.sax.saxutils import escape, quoteattr
 
 from wordlathe_engine.documents.languages import language_name, nearest_code, standard_code
 from wordlathe_engine.errors import UsageError
@@ -71,7 +71,7 @@ def import_tmx(path: Path, memory: Memory) -> Imported:
 
 def to_tmx(entries: Iterable[MemoryEntry], source: str, target: str) -> str:
     def variant(language: str, text: str) -> str:
-        return f"<tuv xml:lang={quoteattr(language or 'und')}><seg>{_escaped(text)}</seg></tuv>"
+        return f'<tuv xml:lang="{escape(language or "und")}"><seg>{_escaped(text)}</seg></tuv>'
 
     def unit(entry: MemoryEntry) -> str:
         context = f'<prop type="{_CONTEXT}">{_escaped(entry.context)}</prop>' if entry.context else ""
@@ -83,7 +83,7 @@ def to_tmx(entries: Iterable[MemoryEntry], source: str, target: str) -> str:
     return (
         '<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4">\n'
         f'<header creationtool="Wordlathe" creationtoolversion="{__version__}" segtype="sentence" '
-        f'o-tmf="Wordlathe" adminlang="en" srclang={quoteattr(source or "und")} datatype="plaintext"/>\n'
+        f'o-tmf="Wordlathe" adminlang="en" srclang="{escape(source or "und")}" datatype="plaintext"/>\n'
         f"<body>\n{''.join(map(unit, entries))}</body>\n</tmx>\n"
     )
 
@@ -111,4 +111,4 @@ def _changed(unit: Any) -> float:
 
 def _escaped(text: str) -> str:
     """XML has no way to write control characters."""
-    return escape(_NOT_XML.sub("\ufffd", text), {"\r": "&#13;"})
+    return escape(_NOT_XML.sub("\ufffd", text), quote=False).replace("\r", "&#13;")

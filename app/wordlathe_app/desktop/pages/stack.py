@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from wordlathe_app.desktop.page_list import PAGES
 from wordlathe_app.desktop.pages.page import DocumentPage, Page
+from wordlathe_app.desktop.theme import theme
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.history import Contents, Document, History
 
@@ -91,6 +92,7 @@ class PageStack(QStackedWidget):
         module = import_module(f"{__package__}.{key}.page")  # Only now, so that the window opens at once.
         page = self.pages[key] = getattr(module, f"{_ENTRIES[key].title}Page")(self._workbench)
         self.addWidget(page)
+        theme().style(page)
         page.context_changed.connect(self.changed)
         if not isinstance(page, DocumentPage):
             return
@@ -124,6 +126,7 @@ class PageStack(QStackedWidget):
 
                 self._welcome = Welcome(models)
                 self.addWidget(self._welcome)
+                theme().style(self._welcome)
             self._welcome.setEnabled(not models.wanted)
             self.setCurrentWidget(self._welcome)
         elif self.currentWidget() is not page:

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QPlainTextEdit, QWidget
 
-from wordlathe_app.desktop.theme import code_font
+from wordlathe_app.desktop.theme import code_font, theme
 from wordlathe_app.desktop.widgets.basics import (
     Action,
     Item,
@@ -38,6 +38,7 @@ def dialog(
         window.accepted.connect(on_accept)
     window.setLayout(column(*items, buttons, spacing=M, margins=L))
     window.setMinimumWidth(440)
+    theme().style(window)
     window.open()
     return window
 
@@ -96,5 +97,6 @@ def ask_save(
 def _open(chooser: QFileDialog, on_path: Callable[[Path], object]) -> QFileDialog:
     chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     chooser.fileSelected.connect(lambda path: on_path(Path(path)))
+    theme().style(chooser)
     chooser.open()
     return chooser

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from wordlathe_app.desktop.bridge import ignore
 from wordlathe_app.desktop.job_slot import JobSlot
-from wordlathe_app.desktop.theme import scaled
+from wordlathe_app.desktop.theme import scaled, styled_size
 from wordlathe_app.desktop.widgets.banner import Banner
 from wordlathe_app.desktop.widgets.basics import STRETCH, ElidedLabel, L, button, column, label, row, shortcut
 from wordlathe_app.desktop.widgets.dialogs import ask_file, dialog
@@ -54,7 +54,7 @@ class SchemaEditor(QWidget):
         load = button("Open…", lambda: ask_file(self, "Open a schema", "*.json", self._open), "flat", "file")
         hint = label("With several examples, a field that some lack is optional.", "small", wrap=True)
         heading = row(label("Example of a result", "heading"))
-        heading.addStrut(load.sizeHint().height())
+        heading.addStrut(styled_size(load).height())
         left = column(heading, self.example, hint, derive)
         right = column(row(label("Schema", "heading"), STRETCH, tidy, load), self.schema)
         sides = row(left, right, spacing=L)

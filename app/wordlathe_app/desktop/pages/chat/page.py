@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget
 
@@ -22,7 +22,6 @@ from wordlathe_app.desktop.pages.chat.tray import dropped_files
 from wordlathe_app.desktop.pages.lens_page import LensPage
 from wordlathe_app.desktop.pages.run_actions import fill_run_menu, show_prompt
 from wordlathe_app.desktop.widgets.basics import L, M, column, frame, row, shortcut
-from wordlathe_app.desktop.widgets.markdown.view import warm_up
 from wordlathe_app.desktop.workbench import Workbench
 from wordlathe_engine.attachments import Attachment, QuestionDetails, attached_to
 from wordlathe_engine.errors import WordlatheError
@@ -32,7 +31,6 @@ from wordlathe_engine.tasks import Continuation, Prompt, Request, Started
 
 _READ_AFTER_MS = 100
 _LEAST_TRANSCRIPT_HEIGHT = 100
-_WARM_UP_AFTER_MS = 400  # Once the window is on screen.
 
 
 class ChatPage(LensPage):
@@ -80,7 +78,6 @@ class ChatPage(LensPage):
         composer.failed.connect(self.show_error)
         self._drafting.changed.connect(lambda: self.lookahead.update(read_too=composer.field.hasFocus()))
         self.lookahead.counted.connect(self._mark_left_out)
-        QTimer.singleShot(_WARM_UP_AFTER_MS, self, lambda: workbench.bridge.start(Job("light", warm_up)))
 
     @property
     def conversation(self) -> Conversation:

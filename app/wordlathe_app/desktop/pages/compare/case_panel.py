@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
 from wordlathe_app.desktop.pages.compare.case_sheet import CaseSheet, check_count
 from wordlathe_app.desktop.pages.compare.draft import Draft
+from wordlathe_app.desktop.theme import styled_size
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
     XS,
@@ -92,7 +93,7 @@ class CasePanel(QWidget):
         self._expected_label = label("Expected", "muted")
         checks = (label("Check", "muted"), self.check, self.pattern, self.min_chrf, self._meaning)
         top = row(label("Cases", "heading"), self._count, STRETCH, self._more)
-        top.addStrut(self._more.sizeHint().height())
+        top.addStrut(styled_size(self._more).height())
         middle = column(self._empty, self.sheet)
         bottom = row(self._expected_label, self.expected, *checks, grow=self._meaning, margins=(0, XS, 0, 0))
         self.setLayout(column(top, self.opener, middle, bottom, spacing=XS, grow=middle))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from itertools import islice, product
 from typing import Any, TypeAlias
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
@@ -58,17 +59,18 @@ class CellModel(QAbstractTableModel):
         self.settings: list[int] = []
         self.draws: list[tuple[int, int]] = []
         """Case and sample."""
-        self._tallies = Counter[tuple[int, bool]]()
+        self._all_draws = [*product(range(len(table.sweep.cases)), range(table.sweep.samples))]
+        self._tallies, self._tallied = Counter[tuple[int, bool]](), 0
 
     def arrange(self, keeps: RowFilter | None) -> bool:
         """Follows the table's results. Returns whether rows or columns have changed."""
         sweep, search, results = self.table.sweep, self.table.search, self.table.results
-        settings, cases = [*range(len(sweep.settings))], [*range(len(sweep.cases))]
+        settings, draws = [*range(len(sweep.settings))], self._all_draws
         if search:
             first = [0] if search.leader is None else [0, search.leader]
             settings = [*dict.fromkeys([*first, *sorted(search.tried, key=set(search.dropped).__contains__)])]
             cases = search.searched if search.leader is None else search.held_out + search.searched
-        draws = [(case, sample) for case in cases for sample in range(sweep.samples)]
+            draws = [*product(cases, range(sweep.samples))]
         if keeps and not self.is_by_setting:
             draws = [
                 draw
@@ -77,9 +79,8 @@ class CellModel(QAbstractTableModel):
                     Cell(0, *draw), [result for at in settings if (result := results.get(Cell(at, *draw)))]
                 )
             ]
-        self._tallies = Counter(
-            (cell.setting, each.verdict.passed) for cell, each in results.items() if each.verdict
-        )
+        new, self._tallied = islice(results.items(), self._tallied, None), len(results)
+        self._tallies.update((cell.setting, each.verdict.passed) for cell, each in new if each.verdict)
         if (settings, draws) == (self.settings, self.draws):
             return False
         self.beginResetModel()

@@ -1,6 +1,6 @@
 """The cells of a sweep as a grid. Only what is on screen is drawn, however large the sweep."""
 
-from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 
 from wordlathe_app.desktop.pages.compare.cell_model import CellModel, Index, RowFilter, figures
 from wordlathe_app.desktop.pages.compare.drawing import count_lines, draw_text, in_lines, smaller
-from wordlathe_app.desktop.theme import colour, icon, theme
+from wordlathe_app.desktop.theme import colour, icon
 from wordlathe_app.desktop.widgets.basics import XS, S
 from wordlathe_engine.comparison import Cell, Result, ResultTable
 
@@ -39,7 +39,6 @@ class Grid(QTableView):
         self.setHorizontalHeader(_Header(_HORIZONTAL, self))
         self.setVerticalHeader(_Header(_VERTICAL, self))
         self.setItemDelegate(_CellDelegate(self))
-        theme().changed.connect(self._fit)
         self.setTabKeyNavigation(False)
         self.setCornerButtonEnabled(False)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -83,6 +82,11 @@ class Grid(QTableView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
+            self._fit()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
             self._fit()
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -1,6 +1,7 @@
 """The Compare page: from its form to a sweep, and from history back to both."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ from wordlathe_engine.comparison import (
     suggestions,
 )
 from wordlathe_engine.errors import WordlatheError
-from wordlathe_engine.history import Contents
+from wordlathe_engine.history import Contents, Part
 from wordlathe_engine.options import Preset
 from wordlathe_engine.tasks import LoadedModel
 from wordlathe_engine.text import Message
@@ -46,7 +47,7 @@ class ComparePage(DocumentPage):
         super().__init__(workbench)
         self._reading, self._planning = JobSlot(workbench, self), JobSlot(workbench, self)
         self._wanted_cell: Cell | None = None
-        self._keeps_form = False
+        self._keeps_form = self._is_plan_outdated = False
         links = (
             button("Try four temperatures", self._try_temperatures, "link"),
             button("Try sorting tickets", self._try_tickets, "link"),
@@ -190,7 +191,15 @@ class ComparePage(DocumentPage):
         self._with_sweep(show)
 
     def _plan_ahead(self) -> None:
+        """One plan at a time: a large table takes a while, and a job that is dropped would run on."""
+        self._is_plan_outdated = self._planning.is_running
+        if self._is_plan_outdated:
+            return
+
         def show(sweep: Sweep | None, error: WordlatheError | None = None) -> None:
+            if self._is_plan_outdated:
+                self._plan_ahead()
+                return
             self.form.show_planned(sweep)
             self.toolbar.show_size(sweep, None if self.form.is_blank else error)
 
@@ -203,6 +212,11 @@ class ComparePage(DocumentPage):
         self._running.job.start("light", lambda _: as_search(sweep, axes), on_result=self._begin)
 
     def _begin(self, sweep: Sweep) -> None:
+        self._running.job.start(
+            "light", lambda _: stored.case_parts(sweep), on_result=partial(self._start, sweep)
+        )
+
+    def _start(self, sweep: Sweep, cases: list[Part]) -> None:
         earlier, id = self.table, self.document.id
         if earlier:  # It stays in history as it ran, and the form moves on.
             self._keeps_form = True
@@ -210,7 +224,7 @@ class ComparePage(DocumentPage):
             self.open()
             self._keeps_form = False
         self._show_table(ResultTable(sweep))
-        self.touch(cases_part(self.form.cases.table), *stored.case_parts(sweep))
+        self.touch(cases_part(self.form.cases.table), *cases)
         self.save()
         self._running.start_after(sweep, earlier, id) if earlier else self._running.start()
 
@@ -246,4 +260,6 @@ class ComparePage(DocumentPage):
 
 def _decode(contents: Contents) -> tuple[ResultTable | None, Draft, CaseTable | None]:
     table = stored.table_from(contents)
+    if table:
+        _ = table.sweep.labels  # Worked out here, off the main thread, and then kept.
     return table, *draft_from(contents, table.sweep if table else None)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtGui import QSyntaxHighlighter, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QMenu, QWidget
 
-from wordlathe_app.desktop.theme import colour, theme
+from wordlathe_app.desktop.theme import colour, styled_size, theme
 from wordlathe_app.desktop.widgets.basics import (
     STRETCH,
     XS,
@@ -65,7 +65,7 @@ class VariantEditor(QWidget):
         self._remove = icon_button("trash", f"Remove this variant of the {self._noun}", self._remove_current)
         add = icon_button("plus", f"Add a variant of the {self._noun}", lambda: self.add(self.editor.text()))
         top = row(self.heading, self._letters, add, STRETCH, self._remove, spacing=XS)
-        top.addStrut(button("A", role="flat").sizeHint().height())
+        top.addStrut(styled_size(button("A", role="flat")).height())
         self.setLayout(column(top, self.editor, spacing=0))
         self.setFocusProxy(self.editor)
         self._show(0)

@@ -169,7 +169,6 @@ class TranslateView(QWidget):
 
 def _splitter(orientation: Qt.Orientation, *parts: QWidget) -> QSplitter:
     splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=S)
-    splitter.setStyleSheet("QSplitter::handle { background: transparent; }")
     for part in parts:
         splitter.addWidget(part)
     return splitter

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
+from wordlathe_app.desktop.theme import styled_size
 from wordlathe_app.desktop.widgets.basics import STRETCH, XS, button, icon_button, row
 from wordlathe_app.desktop.widgets.stepper import Stepper
 
@@ -32,7 +33,7 @@ class WriteToolbar(QWidget):
         self.go.setAccessibleName(self.go.text())
         self.go.setVisible(not running)
         self.stop.setVisible(running)
-        self.stop.setMinimumWidth(self.go.sizeHint().width())
+        self.stop.setMinimumWidth(styled_size(self.go).width())
         self.regenerate.setVisible(inline)
         self.regenerate.setEnabled(has_result and not running)
         self.extend.setVisible(not inline)

@@ -227,11 +227,3 @@ class GrowingText(QTextBrowser):
         )
         copy_to_clipboard(code[int(anchor.path())].removesuffix("\n"))
         QToolTip.showText(QCursor.pos(), "Copied", self)
-
-
-def warm_up(_: object) -> None:
-    """A job to run early: importing these in the middle of the first reply would stall the window."""
-    from wordlathe_app.desktop.widgets.markdown import highlight, parsing
-
-    parsing.parse(parsing.Chunk("warm"))
-    list(highlight.coloured("pass", "python", "light"))
