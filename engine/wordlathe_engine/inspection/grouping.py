@@ -3,6 +3,10 @@
 A span x after the left context L scores S + 0.33 T + 0.66 R. S is high when a pro-form such as "it" could
 stand in for x: the model then expects much the same after both. T is the log-probability of a closing quote
 after `the phrase "x`. R is 1 when x ends the sentence or comes before punctuation.
+
+Exactly, S is the best over the pro-forms p of log Σᵥ √(P(v | L p) P(v | L x)) + 0.25 log P(p | L). For T5,
+the next token is the first that it writes into a blank at the end of the text. The chart's boundaries are
+merged first where a sentence end is least likely, leaning rightward, and at punctuation last.
 """
 
 from collections.abc import Sequence

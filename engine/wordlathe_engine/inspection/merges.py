@@ -1,4 +1,9 @@
-"""Byte-pair merges one step at a time: to show how a word is encoded, and to leave merges out at random."""
+"""Byte-pair merges one step at a time: to show how a word is encoded, and to leave merges out at random.
+
+SentencePiece merges the pair with the highest score, the leftmost on a tie. It never merges a user-defined
+symbol, and splits unused pieces again at the end. The libraries do all real encoding, but for dropout with a
+tokenizer.json, which its library lacks.
+"""
 
 import random
 from collections.abc import Callable, Iterator, Sequence

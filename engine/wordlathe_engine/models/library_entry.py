@@ -36,7 +36,7 @@ from wordlathe_engine.progress import Cancel, Progress, Work
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-_SHELF_NAME = re.compile(r"[a-z0-9-]*-[0-9a-f]{12}")
+_ENTRY_NAME = re.compile(r"[a-z0-9-]*-[0-9a-f]{12}")
 _TRASH = "trash-" + "[0-9a-f]" * 8
 _LOCK_POLL_S = 0.05
 
@@ -57,7 +57,7 @@ class LibraryEntry:
 
     @classmethod
     def all_in(cls, library: Path) -> list["LibraryEntry"]:
-        return [cls(path) for path in sorted(library.glob("*/")) if _SHELF_NAME.fullmatch(path.name)]
+        return [cls(path) for path in sorted(library.glob("*/")) if _ENTRY_NAME.fullmatch(path.name)]
 
     def read(self) -> Manifest | None:
         return read_manifest(self.folder / "manifest.json")

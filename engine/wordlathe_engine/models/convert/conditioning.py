@@ -1,7 +1,9 @@
 """Rewriting weights so that int8 loses less of them, while the float model computes the same logits.
 
 CTranslate2 gives each token's activations one scale, so a few outlying channels drown the rest. Each rewrite
-here changes the basis between two matrices.
+here changes the basis between two matrices. For the residual stream's rotation, each norm's gain and bias
+move into the layers that read it. Balancing the feed-forward channels needs a gated or ReLU block. Logits
+are not shifted, so the repetition penalty acts as it does on the source weights.
 """
 
 from dataclasses import replace
