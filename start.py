@@ -1,7 +1,7 @@
 """Set up Wordlathe from a checkout, then run it. It needs only Python.
 
 python3 start.py             open the window
-python3 start.py test [...]  run the tests; further arguments go to pytest
+python3 start.py test [...]  run all the tests, or pytest with these arguments
 python3 start.py COMMAND     run a `wordlathe` command, such as `generate`
 """
 
@@ -21,6 +21,8 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 # Later releases have no wheels of our libraries yet, and pip would try to compile them.
 VERSIONS = ("3.14", "3.13", "3.12", "3.11")
+# More workers would each load their own copies of the models.
+IN_PARALLEL = ["--numprocesses=2", "--dist=loadfile"]
 
 # What Qt's wheel expects of a Linux system, and the Debian package of each.
 QT_LIBRARIES = {
@@ -48,7 +50,7 @@ def main(arguments: list[str]) -> int:
     if sys.platform == "linux":
         install_system_packages(needs_qt=is_test or not arguments)
     install_project(".[dev]" if is_test else ".")
-    command = ["pytest", *arguments[1:]] if is_test else ["wordlathe_app", *arguments]
+    command = ["pytest", *(arguments[1:] or IN_PARALLEL)] if is_test else ["wordlathe_app", *arguments]
     return run([str(PYTHON), "-m", *command], ROOT if is_test else None)
 
 

@@ -62,7 +62,7 @@ def ours(engine, sentences, beams):
         Cancel(),
     ):
         first = first or time.perf_counter() - started
-        sheet.continuation(batch.translations, "de")
+        sheet.add_translations(batch.translations, "de")
     texts = source.render(sheet.rewrites(), "de").decode().split("\n\n")
     return time.perf_counter() - started, first, texts
 

@@ -11,5 +11,7 @@ ENVIRONMENTS = {
     # Each step copies the attention state into new memory. Reusing blocks, in huge pages, saves the page
     # faults. glibc gives blocks of a few megabytes huge pages only from a heap that grows in large steps.
     "ctranslate2": _malloc(hugetlb=1, mmap_threshold=32 << 20, top_pad=16 << 20)
-    | {"CT2_CPU_ALLOCATOR_CACHE_MB": "1024"},
+    | {"CT2_CPU_ALLOCATOR_CACHE_MB": "1024"}
+    # On a busy computer, a thread that spins for long keeps the one that it waits for off the core.
+    | {"GOMP_SPINCOUNT": "3000"},
 }

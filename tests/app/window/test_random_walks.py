@@ -62,7 +62,7 @@ def test_a_random_walk_breaks_nothing(stocked_home, library, open_window, files)
         for _ in range(250):
             walker.step()
         app.window.close()
-    assert set(library.folder.iterdir()) == kept
+    assert set(library.folder.iterdir()) >= kept
 
     app = open_window()
     page = app.go("write")

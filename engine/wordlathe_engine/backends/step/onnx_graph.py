@@ -79,6 +79,8 @@ class Graph:
         options.graph_optimization_level = GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.enable_mem_pattern = False  # It keeps a plan for every shape, and each step has a new one.
         options.add_session_config_entry("session.set_denormal_as_zero", "1")
+        # Threads that spin for longer gain nothing, and take cores from the window and from other programs.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "100")
         # It is quicker, but holds on to all of the unpacked weights until the end.
         options.add_session_config_entry("session.prepack.enable_parallel", str(int(packs_in_parallel)))
         options.add_session_config_entry(_FOLDER_SETTING, native_path(self._file.parent))
