@@ -99,6 +99,11 @@ def test_text_the_model_cannot_read_is_named(t5):
         t5.run(Request("\u200b"))
 
 
+def test_a_decoder_refuses_a_prompt_that_makes_no_token(either):
+    with pytest.raises(UsageError, match="nothing that this model can read"):
+        either.run(Request("\x04"))
+
+
 def test_generation_stops_at_the_end_of_a_fixed_context(engine):
     finish(engine.load(GPT2, INT8))
     output = engine.run(Request(" the" * 1021, ENDLESS)).outputs[0]

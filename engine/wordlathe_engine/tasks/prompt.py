@@ -59,7 +59,8 @@ def build_prompt(loaded: LoadedModel, request: Request, values: Values) -> Promp
         prompt = Prompt(static + request.prompt, source.frame(ids), notices=notices, grammar=request.grammar)
     else:
         prompt = _chat_prompt(loaded, request, request.prompt, values, besides)
-    if len(prompt.ids) <= len(source.frame([])) and not loaded.is_decoder:
+    # A decoder can go on from a start token alone; an encoder needs words inside its frame.
+    if not (prompt.ids + continued if loaded.is_decoder else prompt.ids[len(source.frame([])) :]):
         raise UsageError("The prompt has nothing that this model can read.", "Type some words first.")
     prompt = replace(
         _note_unreadable(loaded, prompt),
