@@ -5,7 +5,7 @@ python3 start.py test [...]  run all the tests, or pytest with these arguments
 python3 start.py COMMAND     run a `wordlathe` command, such as `generate`
 """
 
-from __future__ import annotations  # So that an old Python gets as far as finding a newer one.
+from __future__ import annotations  # So that an old Python gets as far as finding ours.
 
 import ctypes
 import hashlib
@@ -19,8 +19,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-# Later releases have no wheels of our libraries yet, and pip would try to compile them.
-VERSIONS = ("3.14", "3.13", "3.12", "3.11")
+# ONNX Runtime has no wheel for a later one yet.
+VERSION = (ROOT / ".python-version").read_text().strip()
 # More workers would each load their own copies of the models.
 IN_PARALLEL = ["--numprocesses=2", "--dist=loadfile"]
 
@@ -44,7 +44,7 @@ QT_LIBRARIES = {
 
 def main(arguments: list[str]) -> int:
     running = "{}.{}".format(*sys.version_info)
-    if running not in VERSIONS:
+    if running != VERSION:
         return run([*find_python(running), str(ROOT / "start.py"), *arguments])
     is_test = arguments[:1] == ["test"]
     if sys.platform == "linux":
@@ -62,15 +62,10 @@ def run(command: list[str], folder: Path | None = None) -> int:
 
 
 def find_python(running: str) -> list[str]:
-    """The command of a supported Python: the one that .venv has, or else the newest."""
-    named = ([[f"python{version}"], ["py", f"-{version}"]] for version in VERSIONS)
-    for command in [[str(PYTHON)], *(command for both in named for command in both)]:
+    for command in ([str(PYTHON)], [f"python{VERSION}"], ["py", f"-{VERSION}"]):
         if is_supported(command):
             return command
-    sys.exit(
-        f"Wordlathe needs Python {VERSIONS[-1]} to {VERSIONS[0]}, and this is {running}. "
-        "Install one of those beside it, then run this again."
-    )
+    sys.exit(f"Wordlathe needs Python {VERSION}, and this is {running}. Install it too, then run this again.")
 
 
 def is_supported(python: list[str]) -> bool:
@@ -79,7 +74,7 @@ def is_supported(python: list[str]) -> bool:
         answer = subprocess.run([*python, "-c", question], capture_output=True, text=True)
     except OSError:
         return False
-    return answer.stdout.strip() in VERSIONS
+    return answer.stdout.strip() == VERSION
 
 
 def install_system_packages(needs_qt: bool) -> None:

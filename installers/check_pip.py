@@ -1,10 +1,10 @@
 """Install Wordlathe with pip, from the wheel in dist/ and from Git, and use it outside the checkout."""
 
-import argparse
+import sys
 import tempfile
 from pathlib import Path
 
-from installers.project import DIST, ROOT, VERSION, output_of, program_in, run
+from installers.project import DIST, ROOT, VERSION, program_in, run
 from installers.smoke import CHAT_MODEL, Program, expect
 
 _OPEN_WINDOW = """
@@ -16,16 +16,13 @@ window.show(), application.processEvents(), window.close()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m installers.check_pip", description=__doc__)
-    parser.add_argument("pythons", nargs="+", metavar="PYTHON", help="an interpreter to try")
     sources = {"wheel": str(DIST / f"wordlathe-{VERSION}-py3-none-any.whl"), "Git": f"git+{ROOT.as_uri()}"}
     with tempfile.TemporaryDirectory() as scratch:
-        for python in parser.parse_args().pythons:
-            environment = Path(scratch, "env")
-            run(python, "-m", "venv", "--clear", environment)
-            for name, source in sources.items():
-                _check(environment, source, Path(scratch))
-                print(f"{output_of(python, '--version')}, from {name}: passed.", flush=True)
+        environment = Path(scratch, "env")
+        run(sys.executable, "-m", "venv", environment)
+        for name, source in sources.items():
+            _check(environment, source, Path(scratch))
+            print(f"From {name}: passed.", flush=True)
 
 
 def _check(environment: Path, source: str, folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""start.py on a Python that the libraries have no wheels for."""
+"""start.py on a Python other than the project's."""
 
 import os
 import sys
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="the other Pythons are s
 @pytest.fixture(params=[(3, 15, 0), (3, 9, 6)])
 def other_python(request, tmp_path, monkeypatch):
     def install(name, version):
-        script = f'#!/bin/sh\n[ "$1" = -c ] && echo {version} || echo {name} "$@"\n'
+        script = f'#!/bin/sh\ncase "$*" in *"-c "*) echo {version};; *) echo {name} "$@";; esac\n'
         (tmp_path / name).write_text(script)
         (tmp_path / name).chmod(0o755)
 
@@ -28,12 +28,12 @@ def other_python(request, tmp_path, monkeypatch):
 
 
 def test_a_supported_python_takes_over(other_python, capfd):
-    other_python("python3.13", "no such version")  # A shim with nothing behind it.
-    other_python("python3.12", "3.12")
+    other_python("python3.14", "no such version")  # A shim with nothing behind it.
+    other_python("py", "3.14")
     assert start.main(["models", "list"]) == 0
-    assert capfd.readouterr().out == f"python3.12 {start.ROOT / 'start.py'} models list\n"
+    assert capfd.readouterr().out == f"py -3.14 {start.ROOT / 'start.py'} models list\n"
 
 
-def test_without_one_the_needed_versions_are_named(other_python):
-    with pytest.raises(SystemExit, match=r"needs Python 3\.11 to 3\.14, and this is 3\.(15|9)\."):
+def test_without_one_the_needed_version_is_named(other_python):
+    with pytest.raises(SystemExit, match=r"needs Python 3\.14, and this is 3\.(15|9)\."):
         start.main([])

@@ -17,20 +17,6 @@ env:
   PYTHONUTF8: "1"
 
 jobs:
-  tests:
-    strategy:
-      fail-fast: false
-      matrix:
-        system: [windows-latest, macos-latest]
-    runs-on: ${{ matrix.system }}
-    timeout-minutes: 60
-    steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.13"
-      - run: python start.py test
-
   linux:
     runs-on: ubuntu-latest
     timeout-minutes: 60
@@ -40,7 +26,7 @@ jobs:
         flavour: [cpu, cuda]
     # The packages need a glibc no older than their builder's. The check mounts folders in a root of its own.
     container:
-      image: python:3.13-bookworm
+      image: python:3.14-bookworm
       options: --privileged
     steps:
       - uses: actions/checkout@v5
@@ -64,7 +50,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version-file: .python-version
       - run: choco install nsis --yes --no-progress
       - run: python -m installers.build ${{ matrix.flavour == 'cuda' && '--cuda' || '' }}
       - run: build/env/Scripts/python -m installers.windows.check
@@ -84,7 +70,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version-file: .python-version
       - name: Import the certificate
         if: env.MACOS_SIGNING_IDENTITY != ''
         env:
@@ -127,7 +113,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version-file: .python-version
       - run: python start.py test
 
   wheel:
@@ -137,16 +123,14 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: |
-            3.11
-            3.13
+          python-version-file: .python-version
       - name: The tag names this version
         if: github.ref_type == 'tag'
         run: test "$GITHUB_REF_NAME" = "v$(python -c 'from installers.project import VERSION; print(VERSION)')"
       - run: sudo apt-get update && sudo apt-get install --yes libegl1 libgl1 libxkbcommon0
       - run: python -m installers.build --wheel-only
       - run: python -m pip install dist/*.whl
-      - run: python -m installers.check_pip python3.11 python3.13
+      - run: python -m installers.check_pip
       - uses: actions/upload-artifact@v6
         with:
           name: wheel

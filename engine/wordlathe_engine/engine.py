@@ -72,20 +72,20 @@ class Engine:
         loaded = self.loaded
         return loaded is not None and (loaded.model.name, loaded.settings) == (name, _with_defaults(settings))
 
-    def generate(self, request: Request, *, cancel: Cancel | None = None) -> Generator[Event, None, None]:
+    def generate(self, request: Request, *, cancel: Cancel | None = None) -> Generator[Event]:
         """Yields `Started`, then `Text` as it is written, then `Finished`, also when it is cancelled."""
         return self.generate_batch([request.prompt], request, cancel=cancel)
 
     def generate_batch(
         self, prompts: Sequence[str | Sequence[Message]], like: Request, *, cancel: Cancel | None = None
-    ) -> Generator[Event, None, None]:
+    ) -> Generator[Event]:
         """Run several prompts with the options of `like`. They finish in any order: see `index`."""
         requests = [replace(like, prompt=prompt) for prompt in prompts]
         return generation.generate(*self.ready(), requests, cancel or Cancel())
 
     def generate_many(
         self, requests: Sequence[Request], *, cancel: Cancel | None = None
-    ) -> Generator[Event | Failed, None, None]:
+    ) -> Generator[Event | Failed]:
         """Requests with their own options and seeds. One that cannot run yields `Failed`, and no more."""
         return generation.generate_many(*self.ready(), requests, cancel or Cancel())
 
@@ -94,7 +94,7 @@ class Engine:
         (run,) = (event.run for event in self.generate(request) if isinstance(event, Finished))
         return run
 
-    def replay(self, run: Run, *, cancel: Cancel | None = None) -> Generator[Event, None, None]:
+    def replay(self, run: Run, *, cancel: Cancel | None = None) -> Generator[Event]:
         """Repeat a run on the loaded model, which must be the one that made it, and on the run's back end."""
         loaded, pool = self.ready()
         if (loaded.model.name, loaded.model.revision) != (run.model, run.revision):
@@ -132,9 +132,7 @@ class Engine:
             raise UsageError("No model is loaded.", "Choose a model first.")
         return self.loaded, self.pool
 
-    def _replay_elsewhere(
-        self, run: Run, settings: Values, cancel: Cancel | None
-    ) -> Generator[Event, None, None]:
+    def _replay_elsewhere(self, run: Run, settings: Values, cancel: Cancel | None) -> Generator[Event]:
         with Engine(self.library) as other:
             finish(other.load(run.model, settings, cancel=cancel, fetch=False))
             yield from other.replay(run, cancel=cancel)

@@ -76,7 +76,7 @@ def decode_text(data: bytes, name: str, decoding: EncodingChoice | None = None) 
     encoding = found if found in _UNICODE else decoding.encoding or found
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding or "binary").read().removeprefix("\ufeff")
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         cause = f"is not {encoding} text" if decoding.encoding else "is not a text file in a known encoding"
         raise NotText(f"{name} {cause}.", "Choose its encoding, or save it as UTF-8 text.") from None
     if not (decoding.encoding or encoding in _UNICODE or text.isascii()):

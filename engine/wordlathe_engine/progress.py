@@ -3,9 +3,7 @@
 import threading
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, TypeVar
-
-T = TypeVar("T")
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -20,12 +18,12 @@ class Progress:
 
 LOADING = Progress("Loading")
 
-Cancel: TypeAlias = threading.Event
-Report: TypeAlias = Callable[[Progress], None]
-Work: TypeAlias = Generator[Progress, None, T]
+Cancel = threading.Event
+type Report = Callable[[Progress], None]
+type Work[T] = Generator[Progress, None, T]
 
 
-def finish(work: Generator[object, None, T]) -> T:
+def finish[T](work: Generator[object, None, T]) -> T:
     """Run `work` to its end, ignoring what it yields, and return its result."""
     while True:
         try:

@@ -1,18 +1,16 @@
 """Decoding stored and imported records into typed values, with their ranges checked."""
 
 import json
-from typing import Annotated, TypeAlias, TypeVar
+from typing import Annotated
 
 import msgspec
 
 from wordlathe_engine.errors import WordlatheError
 
-T = TypeVar("T")
-
-Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+type Count = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 """Never negative, and small enough for SQLite."""
 
-Moment: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=32e9)]
+type Moment = Annotated[float, msgspec.Meta(ge=0, le=32e9)]
 """Seconds since 1970, within what every system can show as a date."""
 
 
@@ -20,7 +18,7 @@ class DamagedRecord(WordlatheError):
     """A record is not what its format says. The cause names the place at fault."""
 
 
-def decode(data: bytes | str, kind: type[T], name: str, next_step: str = "") -> T:
+def decode[T](data: bytes | str, kind: type[T], name: str, next_step: str = "") -> T:
     """JSON text as `kind`. `name` says what the record is, at the start of a sentence."""
     try:
         # msgspec's own parser refuses two things that records hold: -Infinity, and undecodable file names.
@@ -30,7 +28,7 @@ def decode(data: bytes | str, kind: type[T], name: str, next_step: str = "") -> 
     return convert(value, kind, name, next_step)
 
 
-def convert(value: object, kind: type[T], name: str, next_step: str = "") -> T:
+def convert[T](value: object, kind: type[T], name: str, next_step: str = "") -> T:
     """`decode`, for what has been parsed already."""
     try:
         return msgspec.convert(value, kind)

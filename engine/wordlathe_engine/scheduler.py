@@ -71,7 +71,7 @@ class Scheduler:
 
     def generate(
         self, model: str, request: Request, *, owner: Hashable, cancel: Cancel, settings: Values | None = None
-    ) -> Generator[Event, None, None]:
+    ) -> Generator[Event]:
         """Raises `Cancelled` if it is cancelled while it waits."""
         return self.run(
             lambda: self.engine.generate(request, cancel=cancel),

@@ -49,7 +49,7 @@ class SettingsFile:
         """Raises `DamagedRecord` for a damaged file, and leaves it where it is."""
         try:
             return records.decode(self.path.read_bytes(), dict[str, Any], str(self.path))
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return {}
         except OSError as error:
             raise WordlatheError(

@@ -7,14 +7,14 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from wordlathe_engine.errors import UsageError
 
 DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab")
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 MAX_JSON_COLUMNS = 200
-IsHeader: TypeAlias = Callable[[list[str]], bool]
+type IsHeader = Callable[[list[str]], bool]
 """Given a row's cells, trimmed and in lower case."""
 
 _HEADER_WITHIN, _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 20, 200, 200_000

@@ -62,7 +62,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             with signals_as_interrupt():
                 import_module(f"{__name__}.{args.command}").run(args)
         sys.stdout.flush()
-    except (KeyboardInterrupt, Cancelled):
+    except KeyboardInterrupt, Cancelled:
         return stopped_status()
     except WordlatheError as error:
         print(f"wordlathe: {error}", file=sys.stderr)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO, TypeVar
+from typing import TYPE_CHECKING, TextIO
 from weakref import WeakSet
 
 from wordlathe_engine.errors import UsageError
@@ -19,12 +19,11 @@ from wordlathe_engine.progress import LOADING, Work
 if TYPE_CHECKING:
     from wordlathe_engine.tasks import Run
 
-T = TypeVar("T")
 
 # Text from a model or a file must not be able to drive the terminal.
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
 _READER_GONE = (errno.EPIPE, errno.EIO, errno.EINVAL)  # A pipe, a terminal, and a pipe on Windows.
-_unwritten: "WeakSet[OutputFile]" = WeakSet()
+_unwritten: WeakSet[OutputFile] = WeakSet()
 
 
 class OutputFile:
@@ -62,7 +61,7 @@ class OutputFile:
         return spare
 
 
-def show_progress(work: Work[T]) -> T:
+def show_progress[T](work: Work[T]) -> T:
     """One redrawn line on a terminal; otherwise a line for each stage."""
     pace, stage, is_terminal = Pace(), "", sys.stderr.isatty()
     try:
@@ -114,10 +113,10 @@ def _send(stream: TextIO, text: str) -> None:
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = [tuple(header), *(tuple(map(str, row)) for row in rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    write("".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in table))
+    write("".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() + "\n" for row in table))
 
 
-def print_outputs(run: "Run", already_written: int = 0) -> None:
+def print_outputs(run: Run, already_written: int = 0) -> None:
     for number, output in enumerate(run.outputs, 1):
         score = "" if output.score is None else f"score {output.score:.4f}"
         if len(run.outputs) > 1:

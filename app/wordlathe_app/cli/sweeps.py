@@ -125,7 +125,7 @@ class RecordedSweep:
         if not self._carry_on():
             self.recorder.save(stored.case_parts(sweep), state=stored.state_of(self.table))
 
-    def run(self, start: Callable[[Engine, ResultTable, Cancel], Generator[SearchEvent, None, None]]) -> None:
+    def run(self, start: Callable[[Engine, ResultTable, Cancel], Generator[SearchEvent]]) -> None:
         with interrupt_as_cancel() as cancel:
             show_progress(self._record(start(self._engine, self.table, cancel)))
         self.was_stopped = cancel.is_set() and not self.table.is_complete
@@ -151,7 +151,7 @@ class RecordedSweep:
         notify(f"Carrying on from {len(kept.results):,} finished cells in history. --restart starts afresh.")
         return True
 
-    def _record(self, events: Generator[SearchEvent, None, None]) -> Generator[Progress, None, None]:
+    def _record(self, events: Generator[SearchEvent]) -> Generator[Progress]:
         table = self.table
         with closing(events):
             for event in events:

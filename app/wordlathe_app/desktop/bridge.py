@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -17,7 +17,7 @@ from wordlathe_engine.progress import Cancel
 
 # "model" owns the Engine and "disk" owns History, so each runs one job at a time, in order. "light" is for
 # quick work that must not wait behind a generation, and "library" for downloads and conversions.
-Lane: TypeAlias = Literal["model", "disk", "light", "library"]
+type Lane = Literal["model", "disk", "light", "library"]
 _THREADS: dict[Lane, int] = {"model": 1, "disk": 1, "light": 2, "library": 6}
 _FRAME_MS = 16
 _MOST_EVENTS_A_FRAME = 200

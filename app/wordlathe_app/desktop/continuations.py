@@ -24,7 +24,7 @@ class ReplyDetails:
     """The characters and tokens that its latest run began from."""
 
     @classmethod
-    def of(cls, part: Part) -> "ReplyDetails":
+    def of(cls, part: Part) -> ReplyDetails:
         return convert(part.details, cls, "A generated text")
 
 

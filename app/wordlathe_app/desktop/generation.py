@@ -4,7 +4,6 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import replace
-from typing import TypeAlias
 
 from PySide6.QtCore import QObject, Signal
 
@@ -28,7 +27,7 @@ from wordlathe_engine.tasks import (
     stop_loops,
 )
 
-Asking: TypeAlias = Request | Callable[[LoadedModel], Request]
+type Asking = Request | Callable[[LoadedModel], Request]
 """A function is called off the main thread, once the model's turn has come."""
 
 _SAVE_WAIT_S = 2
@@ -70,7 +69,7 @@ class Generation(QObject):
         """`after` is the job that saves the prompt."""
         engine = self._workbench.models.engine
 
-        def task(cancel: Cancel) -> Generator[list[Event], None, None]:
+        def task(cancel: Cancel) -> Generator[list[Event]]:
             if after:
                 after.ended.wait(_SAVE_WAIT_S)
             loaded, _ = engine.ready()
@@ -146,7 +145,7 @@ def tokens(count: int) -> str:
     return f"{count:,} token{'s' * (count != 1)}"
 
 
-def _in_bursts(events: Iterable[Event], gap_s: float) -> Generator[list[Event], None, None]:
+def _in_bursts(events: Iterable[Event], gap_s: float) -> Generator[list[Event]]:
     """The first text comes at once, and later text no more often than `gap_s`."""
     held, due = list[Event](), 0.0
     try:

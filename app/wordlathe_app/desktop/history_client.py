@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -11,7 +10,6 @@ from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.history import Contents, DeletedEntry, Document, History, NotWiped
 from wordlathe_engine.progress import Cancel
 
-T = TypeVar("T")
 _RETRY_MS = 3000
 
 
@@ -34,16 +32,16 @@ class HistoryClient(QObject):
         self._retrying = QTimer(self, singleShot=True, interval=_RETRY_MS)
         self._retrying.timeout.connect(self.retry)
 
-    def task(self, action: Callable[[History], T]) -> Callable[[Cancel], T]:
+    def task[T](self, action: Callable[[History], T]) -> Callable[[Cancel], T]:
         """For a job in the "disk" lane."""
         return lambda _: action(self._history)
 
-    def read(self, action: Callable[[History], T], on_result: Callable[[T], object]) -> Job:
+    def read[T](self, action: Callable[[History], T], on_result: Callable[[T], object]) -> Job:
         return self._bridge.start(
             Job("disk", self.task(action), on_result=on_result, on_error=self.failed.emit)
         )
 
-    def change(self, action: Callable[[History], T], on_result: Callable[[T], object] = ignore) -> Job:
+    def change[T](self, action: Callable[[History], T], on_result: Callable[[T], object] = ignore) -> Job:
         def done(result: T) -> None:
             self._announce_change()
             on_result(result)

@@ -1,7 +1,7 @@
 """Small JSON files of things the window remembers."""
 
 from copy import copy
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -11,7 +11,6 @@ from wordlathe_engine import paths, records
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.settings_file import Change, SettingsFile, apply, changes_between
 
-T = TypeVar("T")
 _QtInteger = Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)]
 
 
@@ -39,7 +38,7 @@ class Settings(QObject):
         except WordlatheError as error:
             self.problem = error
 
-    def get(self, key: str, default: T, kind: Any = None) -> T:
+    def get[T](self, key: str, default: T, kind: Any = None) -> T:
         """`default` stands in for a value that is not of `kind`, which is otherwise the default's type."""
         kind = kind or (_QtInteger if type(default) is int else type(default))
         try:

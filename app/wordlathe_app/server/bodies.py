@@ -1,7 +1,7 @@
 """The requests of OpenAI's API, as typed values. What is not declared here must be an option of ours."""
 
 import re
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -14,8 +14,8 @@ _WITHOUT_EFFECT = {
     *("user", "safety_identifier", "metadata", "store", "service_tier", "prediction"),
     *("prompt_cache_key", "prompt_cache_retention", "prompt_cache_options"),
 }
-_Penalty: TypeAlias = Annotated[float, Meta(ge=-2, le=2)]
-_Length: TypeAlias = Annotated[int, Meta(ge=1)]
+type _Penalty = Annotated[float, Meta(ge=-2, le=2)]
+type _Length = Annotated[int, Meta(ge=1)]
 
 
 class ContentPart(Struct):
@@ -119,10 +119,7 @@ class CompletionBody(Body):
     suffix: Literal[""] = ""
 
 
-B = TypeVar("B", bound=Body)
-
-
-def read_body(data: bytes, kind: type[B]) -> tuple[B, dict[str, Any]]:
+def read_body[B: Body](data: bytes, kind: type[B]) -> tuple[B, dict[str, Any]]:
     """The body, and its extra fields. A null counts as absent."""
     try:
         fields = msgspec.json.decode(data, type=dict[str, Any])

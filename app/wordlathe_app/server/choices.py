@@ -3,12 +3,12 @@
 import math
 import secrets
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from wordlathe_engine.tasks import Output, Prompt
 from wordlathe_engine.text import Piece, ReplyReader, Tokenizer, piece_bytes, readable
 
-Json: TypeAlias = dict[str, Any]
+type Json = dict[str, Any]
 _IMPOSSIBLE = -9999.0  # As OpenAI writes it, since JSON has no infinity.
 
 

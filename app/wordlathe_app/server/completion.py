@@ -44,7 +44,7 @@ class Completion:
             "model": self.offer.id,
         }
 
-    def chunks(self, engine: Engine, cancel: Cancel) -> Generator[Json, None, None]:
+    def chunks(self, engine: Engine, cancel: Cancel) -> Generator[Json]:
         """The scheduler's task. It is silent until the model writes, so that a refusal has its status."""
         loaded, body = engine.loaded, self._body
         assert loaded

@@ -35,9 +35,7 @@ class Listening:
     url: str
 
 
-def serve(
-    scheduler: Scheduler, setup: ServerSetup, cancel: Cancel
-) -> Generator[Listening | ServedRequest, None, None]:
+def serve(scheduler: Scheduler, setup: ServerSetup, cancel: Cancel) -> Generator[Listening | ServedRequest]:
     import uvicorn
 
     from wordlathe_app.server.endpoints import make_app

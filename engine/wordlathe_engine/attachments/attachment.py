@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from wordlathe_engine.history.records import new_id
 
-Unit: TypeAlias = Literal["page", "paragraph", "line"]
+type Unit = Literal["page", "paragraph", "line"]
 
 PAGE_BREAK = "\f"
 

@@ -26,7 +26,7 @@ class QuestionDetails:
     """The ids of the documents' parts. 0.2.0 had none, and sent every file whole."""
 
     @classmethod
-    def of(cls, part: Part) -> "QuestionDetails":
+    def of(cls, part: Part) -> QuestionDetails:
         return convert(part.details, cls, "A message")
 
 

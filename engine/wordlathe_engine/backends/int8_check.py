@@ -86,7 +86,7 @@ def _continue(
                 yield from lines
 
     tokens = (token for ids in windows for token in ids[1:])
-    return map(Prediction, tokens, list(predictions(source, 0)), predictions(int8, len(windows)))
+    return map(Prediction, tokens, list(predictions(source, 0)), predictions(int8, len(windows)), strict=True)
 
 
 def _answer(translators: list[Any], ids: list[int], profile: TextProfile) -> Iterator[Prediction]:
@@ -112,7 +112,9 @@ def _answer(translators: list[Any], ids: list[int], profile: TextProfile) -> Ite
     )
     _, int8_logits = run(int8, max_decoding_length=len(answer), target_prefix=[answer])
     tokens = [profile.target.ids[piece] for piece in answer]
-    return map(Prediction, *(column[len(start) :] for column in (tokens, source_logits, int8_logits)))
+    return map(
+        Prediction, *(column[len(start) :] for column in (tokens, source_logits, int8_logits)), strict=True
+    )
 
 
 def _measure(prediction: Prediction) -> tuple[float, bool, float, float]:

@@ -10,7 +10,7 @@ from bisect import bisect_right
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models.model import Model
@@ -19,7 +19,7 @@ from wordlathe_engine.sampling.request import Choice, Hypothesis, TokenRequest
 if TYPE_CHECKING:
     from numpy import ndarray
 
-BackendName: TypeAlias = Literal["step", "ctranslate2"]
+type BackendName = Literal["step", "ctranslate2"]
 
 
 class BackendUnusable(WordlatheError):
@@ -113,7 +113,7 @@ class NativeModel(Protocol):
 
     def explain(self, error: Exception) -> WordlatheError: ...
 
-    def read(self, passages: Sequence[TokenWindow]) -> Iterator[tuple[int, "ndarray"]]:
+    def read(self, passages: Sequence[TokenWindow]) -> Iterator[tuple[int, ndarray]]:
         """For a decoder: a passage's number and its next wanted lines, in pieces that take little time."""
 
     def score(

@@ -1,15 +1,15 @@
 """Remote calls that ask a model how likely tokens are. They import NumPy only in the runner."""
 
 from collections.abc import Generator, Iterator
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
 from wordlathe_engine.backends.interface import NativeModel, TokenWindow
 
 EXPECTED = 3
 _BATCH_BLANKS = 32
 BLANK = "<extra_id_0>"
-_Expected: TypeAlias = list[tuple[int, float]]
-_Scored: TypeAlias = tuple[list[float], list[_Expected]]
+type _Expected = list[tuple[int, float]]
+type _Scored = tuple[list[float], list[_Expected]]
 
 
 class Translator(NativeModel, Protocol):

@@ -4,12 +4,12 @@ On the step back end that is nothing: a result depends on its own request alone.
 rows of a batch change what each one draws, and so does the step at which a stop string ended them.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from wordlathe_engine.backends.ctranslate2.call import BatchCall
 from wordlathe_engine.backends.interface import Call
 
-RecordedCall: TypeAlias = BatchCall
+type RecordedCall = BatchCall
 
 
 class CallRecord:

@@ -61,7 +61,7 @@ class Link:
         try:
             while True:
                 self._inbox.put(pickle.load(self._input))
-        except (EOFError, OSError):
+        except EOFError, OSError:
             os._exit(0)
         except BaseException:
             _crash()

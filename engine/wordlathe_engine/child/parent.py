@@ -9,13 +9,11 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from wordlathe_engine.child.link import Greeting, Link, Returned, call_once
 from wordlathe_engine.errors import Cancelled, WordlatheError
 from wordlathe_engine.progress import Cancel, Work
-
-T = TypeVar("T")
 
 # A frozen program has no `-m`: its entry point calls `link.serve` when this is its first argument.
 CHILD_FLAG = "--wordlathe-child"
@@ -118,7 +116,7 @@ class Child:
         )
 
 
-def run_in_child(
+def run_in_child[T](
     function: Callable[..., T],
     *arguments: object,
     cancel: Cancel,

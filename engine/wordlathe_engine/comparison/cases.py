@@ -49,7 +49,7 @@ class CaseTable:
             raise ValueError("each row needs one cell for each column")
 
     @classmethod
-    def of_one(cls, prompt: str, reference: str = "") -> "CaseTable":
+    def of_one(cls, prompt: str, reference: str = "") -> CaseTable:
         check_prompt(prompt)
         return cls(["prompt", "reference"], [[prompt, reference]], "A single prompt")
 

@@ -4,7 +4,7 @@ import json
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, NoReturn, TypeAlias
+from typing import Annotated, Any, Literal, NoReturn
 
 import msgspec
 
@@ -12,8 +12,8 @@ from wordlathe_engine.comparison.cases import Case
 from wordlathe_engine.comparison.metrics import chrf
 from wordlathe_engine.errors import UsageError
 
-CheckKind: TypeAlias = Literal["exact", "contains", "regex", "json", "chrf"]
-Share: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
+type CheckKind = Literal["exact", "contains", "regex", "json", "chrf"]
+type Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 CHECKS: dict[CheckKind, tuple[str, str]] = {
     "exact": ("Exact", "The result is the expected answer, whatever its letter case and spacing."),
@@ -111,7 +111,7 @@ def parsed(text: str) -> Any:
 
     try:
         value = json.loads(text, parse_constant=refuse)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return _NOT_JSON
     return value if _is_shallow(value, _DEEPEST) else _NOT_JSON
 

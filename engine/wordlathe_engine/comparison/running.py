@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 from wordlathe_engine.comparison.axes import MODEL
 from wordlathe_engine.comparison.checks import CheckResult
@@ -51,7 +51,7 @@ class Loading:
     progress: Progress
 
 
-SweepEvent: TypeAlias = Loading | CellText | CellEnded
+type SweepEvent = Loading | CellText | CellEnded
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def run_sweep(
     cancel: Cancel,
     cells: Iterable[Cell] | None = None,
     known: Mapping[Cell, Run] | None = None,
-) -> Generator[SweepEvent, None, None]:
+) -> Generator[SweepEvent]:
     with CellRunner(engine, sweep, known) as runner:
         yield from runner.run(sweep.cells if cells is None else cells, cancel)
 
@@ -99,7 +99,7 @@ class CellRunner:
     def __exit__(self, *_: object) -> None:
         self._spare.close()
 
-    def run(self, cells: Iterable[Cell], cancel: Cancel) -> Generator[SweepEvent, None, None]:
+    def run(self, cells: Iterable[Cell], cancel: Cancel) -> Generator[SweepEvent]:
         """Cancelled cells just do not end."""
         keys = [json.dumps([each.model, each.loading], sort_keys=True) for each in self._sweep.settings]
         by_model: dict[str, list[Cell]] = defaultdict(list)

@@ -4,7 +4,7 @@ import random
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from wordlathe_engine.comparison.running import CellEnded, CellRunner, SweepEvent
 from wordlathe_engine.comparison.search_space import changes, distinct_settings, split
@@ -14,7 +14,7 @@ from wordlathe_engine.engine import Engine
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.tasks.run import Run
 
-SearchEvent: TypeAlias = SweepEvent | SearchState
+type SearchEvent = SweepEvent | SearchState
 START = 0
 _FIRST_CASES, _CELLS_AT_ONCE = 4, 24
 # Shares of the budget: until when new settings are tried, and until when the search goes on.
@@ -35,7 +35,7 @@ class _Deadline(Cancel):
 
 def run_search(
     engine: Engine, table: ResultTable, cancel: Cancel, known: Mapping[Cell, Run] | None = None
-) -> Generator[SearchEvent, None, None]:
+) -> Generator[SearchEvent]:
     """Cells that `table` has already are not run again. It is only read, and only at the start."""
     with CellRunner(engine, table.sweep, known) as runner:
         yield from _Search(runner, table.copy(), distinct_settings(table.sweep, engine.loaded), cancel).run()
@@ -56,7 +56,7 @@ class _Search:
             else SearchState("", searched, held_out, candidates=len(settings))
         )
 
-    def run(self) -> Generator[SearchEvent, None, None]:
+    def run(self) -> Generator[SearchEvent]:
         leader = self._state.leader
         if leader is None:
             leader = yield from self._race()

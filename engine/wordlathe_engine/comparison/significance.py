@@ -3,9 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
-K = TypeVar("K")
 ALPHA = 0.05
 _Z = 1.959964
 
@@ -45,7 +43,7 @@ class Lead:
         )
 
 
-def lead(rates: Mapping[K, float], baseline: Mapping[K, float]) -> Lead | None:
+def lead[K](rates: Mapping[K, float], baseline: Mapping[K, float]) -> Lead | None:
     """By the exact two-sided sign test, which for one sample a case is McNemar's."""
     differences = [rate - baseline[case] for case, rate in rates.items() if case in baseline]
     if not differences:

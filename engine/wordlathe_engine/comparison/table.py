@@ -99,7 +99,7 @@ class ResultTable:
             )
         self.results[ended.cell] = result
 
-    def copy(self) -> "ResultTable":
+    def copy(self) -> ResultTable:
         """For another thread to read while cells keep coming."""
         other = copy(self)
         other.results = dict(self.results)

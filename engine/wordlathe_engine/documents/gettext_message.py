@@ -56,7 +56,7 @@ class PoMessage:
     spans: list[tuple[int, int]]
 
     @classmethod
-    def read(cls, original: str, accelerators: Accelerators, is_whole: bool = False) -> "PoMessage":
+    def read(cls, original: str, accelerators: Accelerators, is_whole: bool = False) -> PoMessage:
         text, accelerator = original, ""
         if (at := accelerators.find(text)) is not None:
             text, accelerator = text[:at] + text[at + 1 :], text[at : at + 2]

@@ -75,7 +75,7 @@ def counts_by_form(rule: str) -> tuple[tuple[int, ...], ...]:
     try:
         choose = gettext.c2py(stated[2].strip())
         chosen = [choose(n) for n in range(201)]
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return ()
     forms = range(int(stated[1]))
     is_valid = all(form in forms for form in chosen)

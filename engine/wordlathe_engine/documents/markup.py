@@ -2,11 +2,11 @@
 
 import re
 from functools import cache
-from typing import Literal, NamedTuple, TypeAlias, cast
+from typing import Literal, NamedTuple, cast
 
-Syntax: TypeAlias = Literal["text", "markdown", "subtitles", "gettext", "docx"]
+type Syntax = Literal["text", "markdown", "subtitles", "gettext", "docx"]
 # A "word" takes part in the grammar, as a placeholder does. An "ornament" only stands beside it.
-Kind: TypeAlias = Literal["word", "ornament", "open", "close"]
+type Kind = Literal["word", "ornament", "open", "close"]
 
 
 class Mark(NamedTuple):
@@ -36,7 +36,7 @@ _FORMATTING = (
 # Every rule below needs one of these, and most sentences have none.
 _SIGN_OF_A_MARK = re.compile(rf"[<`\[\]\\{{$%@_*~&#:\ufe0f{_PICTURE}]|--|www\.")
 
-Rules: TypeAlias = list[tuple[Kind, str]]
+type Rules = list[tuple[Kind, str]]
 _TAGS: Rules = [
     ("ornament", r"<(?:br|hr|img|wbr)\b[^<>]{0,2000}>|<\w[^<>]{0,2000}/>|<!--.{0,2000}?-->"),
     ("word", r"<(?P<verbatim>code|kbd|tt)>.{0,500}?</(?P=verbatim)>"),

@@ -47,7 +47,7 @@ class Conversation:
     def siblings(self, id: str) -> list[str]:
         return self._children[self.parts[id].parent]
 
-    def without(self, id: str) -> "Conversation":
+    def without(self, id: str) -> Conversation:
         """Without a message and, if it is a question, its replies. What came after them moves up.
 
         Messages lose any run that holds deleted text, in its prompt or as another result.

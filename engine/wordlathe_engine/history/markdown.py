@@ -91,7 +91,7 @@ def _is_inert(text: str) -> bool:
     return ends_outside and not found.get("references") and not any(map(_is_live, own + inline))
 
 
-def _is_live(token: "Token") -> bool:
+def _is_live(token: Token) -> bool:
     if token.type == "link_open":
         return not str(token.attrs["href"]).startswith(("http://", "https://"))
     return (
@@ -102,7 +102,7 @@ def _is_live(token: "Token") -> bool:
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     class Lenient(MarkdownIt):

@@ -52,7 +52,7 @@ class Contents:
     removed: list[str] = field(default_factory=list)
     """Ids of parts for a save to erase before it writes `parts`."""
 
-    def followed_by(self, later: "Contents") -> "Contents":
+    def followed_by(self, later: Contents) -> Contents:
         """Two saves as one."""
         gone = set(later.removed)
         parts = {part.id: part for part in self.parts if part.id not in gone}

@@ -116,7 +116,7 @@ class History:
         with self._transaction() as database:
             try:
                 contents = _read(database, id, with_runs=True)
-            except (DamagedRecord, zlib.error):
+            except DamagedRecord, zlib.error:
                 contents = None
             database.execute("DELETE FROM documents WHERE id = ?", (id,))
             database.execute("INSERT OR IGNORE INTO deleted VALUES (?)", (id,))

@@ -8,7 +8,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeAlias
 from unicodedata import normalize
 
 import numpy as np
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 from wordlathe_engine.text.spelling import UNKNOWN, piece_bytes
 from wordlathe_engine.text.tokenizer import Tokenizer
 
-Positions: TypeAlias = NDArray[np.int64]
+type Positions = NDArray[np.int64]
 _RUN = re.compile(r"\s+|\S+")
 _LONGEST_CLUSTER = 8  # Characters that a normalizer may fold into one.
 
@@ -43,7 +42,7 @@ class Tokens:
         last = int(np.searchsorted(self.ends, self.ends[-1]))
         return min(int(np.searchsorted(self.ends, character, "right")), last)
 
-    def framed(self, opening: list[int], closing: list[int]) -> "Tokens":
+    def framed(self, opening: list[int], closing: list[int]) -> Tokens:
         def pad(positions: Positions) -> Positions:
             return np.pad(positions, (len(opening), len(closing)), constant_values=(0, len(self.text)))
 

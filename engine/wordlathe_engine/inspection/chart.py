@@ -7,15 +7,14 @@ is plain CKY.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias
 
-Cell: TypeAlias = tuple[int, int]
+type Cell = tuple[int, int]
 """The atoms from the first number up to the second. Boundary `k` lies before atom `k`."""
-Chart: TypeAlias = dict[Cell, list[int]]
+type Chart = dict[Cell, list[int]]
 """Each cell's possible splits. Children come before their parents."""
-Shape: TypeAlias = int | tuple["Shape", "Shape"]
+type Shape = int | tuple[Shape, Shape]
 """A binary tree whose leaves are the numbers of atoms."""
-Scorer: TypeAlias = Callable[[list[tuple[int, Cell]]], Sequence[float]]
+type Scorer = Callable[[list[tuple[int, Cell]]], Sequence[float]]
 """Scores a batch of cells, each given with the number of its sentence."""
 
 

@@ -62,7 +62,7 @@ class Lexicon:
         self.can_merge = self._origin.can_merge
         self.can_sample = self._origin.can_sample
         self.scores = [self._origin.scores.get(piece) for piece in tokenizer.pieces]
-        self.kinds = list(map(self._kind, tokenizer.pieces, piece_bytes(tokenizer)))
+        self.kinds = list(map(self._kind, tokenizer.pieces, piece_bytes(tokenizer), strict=True))
 
     def tokenize(self, text: str, strength: float | None = None, framed: bool = True) -> Tokens:
         """With a `strength`, a random segmentation: it is the dropout for BPE, and alpha for unigram."""

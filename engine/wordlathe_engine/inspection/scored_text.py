@@ -4,7 +4,7 @@ import heapq
 import math
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from wordlathe_engine.text.spelling import piece_bytes, readable
 from wordlathe_engine.text.tokenizer import Tokenizer
 
 SURPRISES = 10
-Expected: TypeAlias = list[tuple[int, float]]
+type Expected = list[tuple[int, float]]
 """The likeliest tokens at one position, with their log-probabilities."""
 
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from wordlathe_engine.inspection.merges import MergeStep, merge_steps, trace_sentencepiece
 
-Kind: TypeAlias = Literal["normal", "control", "user-defined", "byte", "unknown", "unused"]
+type Kind = Literal["normal", "control", "user-defined", "byte", "unknown", "unused"]
 _KINDS: dict[int, Kind] = {1: "normal", 2: "unknown", 3: "control", 4: "user-defined", 5: "unused", 6: "byte"}
 _ALGORITHMS = {1: "unigram", 2: "BPE", 3: "word", 4: "character"}
 _LONGEST_RUN = 24  # Pieces merged again together, since merging takes quadratic time.

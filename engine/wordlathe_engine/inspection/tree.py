@@ -4,13 +4,12 @@ import html
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from wordlathe_engine.inspection.chart import Cell, Shape
 from wordlathe_engine.inspection.words import is_right_to_left
 
-Nested: TypeAlias = str | list["Nested"]
-Point: TypeAlias = tuple[float, float]
+type Nested = str | list[Nested]
+type Point = tuple[float, float]
 CAVEAT = (
     "An approximate grouping from the model's predictions, not a grammar's. It was tried on English only."
 )

@@ -4,7 +4,7 @@ import functools
 import tomllib
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from wordlathe_engine.models import sizes
 from wordlathe_engine.models.model import Precision
@@ -12,7 +12,7 @@ from wordlathe_engine.models.model import Precision
 STARTER = "HuggingFaceTB/SmolLM2-360M-Instruct"
 # What a core can run at about reading speed. Past ten cores, memory's own speed is the limit.
 
-Purpose: TypeAlias = Literal["chat", "completion", "code", "translation", "summaries"]
+type Purpose = Literal["chat", "completion", "code", "translation", "summaries"]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from wordlathe_engine import paths
 from wordlathe_engine.errors import WordlatheError
@@ -19,8 +18,6 @@ from wordlathe_engine.models.reference import ARGOS_SUFFIX, HubReference, Refere
 from wordlathe_engine.models.sizes import folder_bytes
 from wordlathe_engine.models.source import ModelSource, folder_source
 from wordlathe_engine.progress import Cancel, Work
-
-T = TypeVar("T")
 
 _PROVEN = "Using int8, which was measured to be faithful to models of this family and shape."
 
@@ -199,7 +196,7 @@ class Library:
                 return downloaded
             raise
 
-    def _change(
+    def _change[T](
         self, reference: Reference, fetch: bool, cancel: Cancel, work: Callable[[Installer], Work[T]]
     ) -> Work[T]:
         source = yield from self._locate(reference, fetch, cancel)

@@ -47,7 +47,7 @@ class LibraryEntry:
         self.download = folder / DOWNLOAD
 
     @classmethod
-    def for_name(cls, library: Path, name: str) -> "LibraryEntry":
+    def for_name(cls, library: Path, name: str) -> LibraryEntry:
         # The Hub ignores the case of an id, though not of a revision.
         repository, at, revision = name.partition("@")
         key = os.path.normcase(name) if Path(name).is_absolute() else repository.lower() + at + revision
@@ -56,7 +56,7 @@ class LibraryEntry:
         return cls(library / f"{slug}-{digest}")
 
     @classmethod
-    def all_in(cls, library: Path) -> list["LibraryEntry"]:
+    def all_in(cls, library: Path) -> list[LibraryEntry]:
         return [cls(path) for path in sorted(library.glob("*/")) if _ENTRY_NAME.fullmatch(path.name)]
 
     def read(self) -> Manifest | None:
@@ -83,7 +83,7 @@ class LibraryEntry:
         folder.mkdir()
         return folder
 
-    def _try_lock(self) -> "BaseFileLock | None":
+    def _try_lock(self) -> BaseFileLock | None:
         """The system lets go of the lock when its process dies."""
         from filelock import FileLock, Timeout
 
@@ -130,7 +130,7 @@ class LibraryEntry:
         return held - freeable_bytes(trash)
 
     @contextlib.contextmanager
-    def _held(self, lock: "BaseFileLock") -> Iterator[None]:
+    def _held(self, lock: BaseFileLock) -> Iterator[None]:
         """However the work ends, the entry is swept before the lock is let go."""
         with contextlib.ExitStack() as stack:
             stack.callback(lock.release)
@@ -181,7 +181,7 @@ def _is_link(path: Path) -> bool:
     """Unlike `is_symlink`, true of a Windows junction too."""
     try:
         return bool(path.readlink())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

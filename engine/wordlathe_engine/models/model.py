@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
-ModelKind: TypeAlias = Literal["decoder", "encoder-decoder"]
+type ModelKind = Literal["decoder", "encoder-decoder"]
 
 # How weights are stored. "source" is the checkpoint's own values, for every compute type but the int8 ones.
-Precision: TypeAlias = Literal["int8", "source"]
+type Precision = Literal["int8", "source"]
 
 
 @dataclass(frozen=True)

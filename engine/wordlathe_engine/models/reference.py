@@ -52,7 +52,7 @@ def parse_reference(typed: str) -> Reference:
         raise UsageError("That is an access token, not a model.", "Sign in with `hf auth login` instead.")
     try:
         return _parse(text)
-    except (ValueError, OSError, RuntimeError):
+    except ValueError, OSError, RuntimeError:
         raise UsageError("That is not a valid address or path.", _EXPECTED) from None
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -15,7 +15,7 @@ from wordlathe_engine.files import read_optional_object
 from wordlathe_engine.models.model import ModelKind
 from wordlathe_engine.records import Count
 
-Layout: TypeAlias = Literal["safetensors", "ctranslate2", "argos"]
+type Layout = Literal["safetensors", "ctranslate2", "argos"]
 
 SHARD_INDEX = "model.safetensors.index.json"
 TOKENIZERS = (
@@ -204,7 +204,7 @@ def _count_parameters(path: Path) -> int:
     try:
         tensors = json.loads(header)
         return sum(math.prod(map(int, tensors[key]["shape"])) for key in tensors if key != "__metadata__")
-    except (ValueError, TypeError, LookupError, RecursionError):
+    except ValueError, TypeError, LookupError, RecursionError:
         raise WordlatheError(
             f"{path} is damaged or is not a safetensors file.",
             "Fetch or copy it again. In a Git clone, run `git lfs pull`.",

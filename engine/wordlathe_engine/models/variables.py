@@ -60,7 +60,7 @@ def read_variables(folder: Path) -> tuple[ModelKind, dict[str, Variable]]:
             kind = kind_from_head(str(folder), stream.read(HEAD_BYTES))
             stream.seek(0)
             return kind, _variables(stream)
-    except (struct.error, KeyError, FileNotFoundError):
+    except struct.error, KeyError, FileNotFoundError:
         raise _damaged(str(folder)) from None
 
 

@@ -4,14 +4,14 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.models.model import ModelKind
 from wordlathe_engine.text.profile import TextProfile
 
-Values: TypeAlias = Mapping[str, Any]
-ValueType: TypeAlias = Literal["int", "float", "bool", "choice", "text", "texts", "ints"]
+type Values = Mapping[str, Any]
+type ValueType = Literal["int", "float", "bool", "choice", "text", "texts", "ints"]
 
 MAX_LIST_ENTRIES = 10_000
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -48,7 +48,7 @@ class Finding:
     mend: Mend | None = None
 
 
-Rule: TypeAlias = Callable[[Values, Situation], Finding | None]
+type Rule = Callable[[Values, Situation], Finding | None]
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Option:
         """`value`, which may be typed text, as this option's type."""
         try:
             return None if value is None and self.default is None else self._convert(value)
-        except (ValueError, TypeError, KeyError, OverflowError):
+        except ValueError, TypeError, KeyError, OverflowError:
             raise UsageError(f"{self.name} must be {self.expected}, not {value!r:.80}.") from None
 
     def _convert(self, value: Any) -> Any:

@@ -8,7 +8,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import replace
-from typing import TypeVar
 
 from wordlathe_engine.backends.choice import why_not_step
 from wordlathe_engine.backends.ctranslate2.cuda import UPDATE_DRIVER, has_driver, may_have_gpu
@@ -24,8 +23,7 @@ from wordlathe_engine.progress import Cancel
 from wordlathe_engine.runner.runner import Runner
 from wordlathe_engine.runner.tuning import Tuning, tuning_for
 
-T = TypeVar("T")
-Job = Callable[[Runner], Generator[T | None, None, None]]
+type Job[T] = Callable[[Runner], Generator[T | None]]
 
 LARGEST_CREW = 4
 _WORKING_BYTES = 2 * 2**30  # The allocator's cache and attention state.
@@ -66,7 +64,7 @@ class Pool:
         self.main.settle(replace(load, cache_bytes=cache_bytes, memory_bytes=share * 9 // 10 - cache_bytes))
         return replace(loaded, note=" ".join(filter(None, [loaded.note, *self._fill_gpus(is_auto, cancel)])))
 
-    def spread(self, jobs: Iterable[Job[T]], is_long: bool = False) -> Generator[T, None, None]:
+    def spread[T](self, jobs: Iterable[Job[T]], is_long: bool = False) -> Generator[T]:
         """Run the jobs, each on the first free runner, yielding what they yield as it comes.
 
         `is_long` says that they take long enough, several seconds, to repay starting more processes.
@@ -74,7 +72,7 @@ class Pool:
         waiting = deque(jobs)
         crew = self._crew(len(waiting)) if is_long else []
         free = deque(crew or self.runners)
-        running: dict[Runner, Generator[T | None, None, None]] = {}
+        running: dict[Runner, Generator[T | None]] = {}
         try:
             while waiting or running:
                 while waiting and free:

@@ -51,7 +51,7 @@ class _Server:
             elif number in self.channels:  # Otherwise the work ended before this came.
                 self.channels[number].hear(content)
 
-    def _attend(self, work: Any, channel: "_Channel") -> None:
+    def _attend(self, work: Any, channel: _Channel) -> None:
         try:
             if isinstance(work, RemoteCall):
                 work = work.function(self._model, *work.arguments)

@@ -14,12 +14,10 @@ from wordlathe_engine.runner.runner import Runner
 
 def run_remote_calls(
     pool: Pool, remote_calls: Iterable[RemoteCall], cancel: Cancel, is_long: bool = False
-) -> Generator[tuple[int, Any], None, None]:
+) -> Generator[tuple[int, Any]]:
     """Each call's number and result, in the order that they finish."""
 
-    def ask(
-        number: int, remote_call: RemoteCall, runner: Runner
-    ) -> Generator[tuple[int, Any] | None, None, None]:
+    def ask(number: int, remote_call: RemoteCall, runner: Runner) -> Generator[tuple[int, Any] | None]:
         with closing(runner.ask(remote_call)) as asking:
             while not cancel.is_set():
                 try:

@@ -28,7 +28,7 @@ class Exchange:
     child: Child
     number: int
     work: Any
-    inbox: "queue.SimpleQueue[Any]" = field(default_factory=queue.SimpleQueue)
+    inbox: queue.SimpleQueue[Any] = field(default_factory=queue.SimpleQueue)
     ended: threading.Event = field(default_factory=threading.Event)
     has_written: bool = False
 
@@ -117,7 +117,7 @@ class Runner:
             self.start()
             return self._post(work)
 
-    def replies(self, exchange: Exchange) -> Generator[Any, None, None]:
+    def replies(self, exchange: Exchange) -> Generator[Any]:
         """Closing the generator early abandons the work."""
         try:
             while True:

@@ -61,7 +61,7 @@ def remembered() -> list[Measured]:
     try:
         entries = _read().get(computer.fingerprint(), [])
         return [Measured(**entry | {"tuning": _tuning(entry["tuning"])}) for entry in entries]
-    except (WordlatheError, LookupError, TypeError, ValueError):
+    except WordlatheError, LookupError, TypeError, ValueError:
         return []
 
 
@@ -123,7 +123,7 @@ def _read() -> dict[str, Any]:
                 f"{_path()} was written by a newer Wordlathe.", "Update Wordlathe, or delete that file."
             )
         return dict(stored["computers"])
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         return {}
 
 

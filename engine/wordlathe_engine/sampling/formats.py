@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 from wordlathe_engine.errors import UsageError
 from wordlathe_engine.text.tokenizer import Tokenizer
 
-_Path: TypeAlias = tuple[str | int, ...]
+type _Path = tuple[str | int, ...]
 
 MAX_FORMAT_CHARACTERS = 200_000
 _MOST_SPELLED = 200  # The parser follows each alternative on its own.

@@ -1,12 +1,12 @@
 """A request as a back end sees it, and what comes of it. Everything is in token ids."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 from msgspec import Meta
 
-TokenId: TypeAlias = Annotated[int, Meta(ge=0, lt=2**31)]
-Length: TypeAlias = Annotated[int, Meta(ge=0, lt=2**31)]
+type TokenId = Annotated[int, Meta(ge=0, lt=2**31)]
+type Length = Annotated[int, Meta(ge=0, lt=2**31)]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Ask(NamedTuple):
     wanted: int = 1
 
 
-Search: TypeAlias = Generator[Ask, np.ndarray, list[Hypothesis]]
+type Search = Generator[Ask, np.ndarray, list[Hypothesis]]
 
 
 @dataclass
@@ -183,7 +183,7 @@ class ResultWriter:
         places, chances = drawable(scores, self._decoding)
         # Gumbel noise makes the largest few a draw without replacement. RandomState's stream is frozen.
         noise = np.random.RandomState(random_bits(self._decoding.seed, self._number, position) >> 32)
-        return places.take(likeliest(np.log(chances + 1e-300) + noise.gumbel(size=len(places)), count))
+        return np.asarray(places[likeliest(np.log(chances + 1e-300) + noise.gumbel(size=len(places)), count)])
 
     def _hypothesis(self, sequence: np.ndarray, start: int, history_start: int, total: float) -> Hypothesis:
         score = total / (len(sequence) - history_start) ** self._decoding.length_penalty

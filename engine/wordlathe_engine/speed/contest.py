@@ -8,7 +8,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from statistics import fmean, median
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from wordlathe_engine.backends.likelihood import ScoringRow, score_rows
 from wordlathe_engine.models.model import Model
@@ -20,7 +20,7 @@ from wordlathe_engine.runner.tuning import Tuning
 from wordlathe_engine.sampling.request import TokenRequest
 from wordlathe_engine.speed.timing import OutOfTime, time_request, wait_for
 
-Outcome: TypeAlias = Literal[
+type Outcome = Literal[
     "faster",
     "no clear gain",
     "slower",

@@ -6,7 +6,6 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import TypeVar
 
 from wordlathe_engine.backends.interface import Step
 from wordlathe_engine.errors import Cancelled
@@ -17,8 +16,6 @@ from wordlathe_engine.runner.pool import Pool
 from wordlathe_engine.runner.runner import Runner
 from wordlathe_engine.sampling.request import Decoding, TokenRequest
 from wordlathe_engine.text.profile import TextProfile
-
-T = TypeVar("T")
 
 _SAMPLING_TOPK = 4
 
@@ -62,7 +59,7 @@ def time_request(
     arrivals: list[float] = []
     started = time.perf_counter()
 
-    def job(runner: Runner) -> Generator[None, None, None]:
+    def job(runner: Runner) -> Generator[None]:
         with closing(runner.replies(runner.send(runner.backend.call([request])))) as messages:
             for message in messages:
                 _check(cancel, started + limit_s)
@@ -77,7 +74,9 @@ def time_request(
     return Timing(total, min(arrivals, default=total), len(arrivals))
 
 
-def wait_for(work: Generator[None, None, T] | Iterator[None], cancel: Cancel, limit_s: float = math.inf) -> T:
+def wait_for[T](
+    work: Generator[None, None, T] | Iterator[None], cancel: Cancel, limit_s: float = math.inf
+) -> T:
     deadline = time.perf_counter() + limit_s
     while True:
         _check(cancel, deadline)

@@ -44,10 +44,10 @@ class Continuation:
         is_exact = self.tokens and model == self.model and self.stop_reason not in (None, "stop_string")
         return self.ids if is_exact else self.text
 
-    def with_text(self, more: str) -> "Continuation":
+    def with_text(self, more: str) -> Continuation:
         return replace(self, text=self.text + more, stop_reason=None)
 
-    def extended(self, run: Run, result: int) -> "Continuation":
+    def extended(self, run: Run, result: int) -> Continuation:
         """This continuation followed by a result of the run that continued it."""
         output = run.outputs[result]
         missing = [None] * len(output.new_ids)
@@ -70,7 +70,7 @@ class Continuation:
         tokens = self.tokens + added if whole else ()
         return Continuation(self.text + output.new_text, tokens, run.model, output.stop_reason, output.score)
 
-    def branched(self, index: int, choice: int, loaded: LoadedModel) -> "Continuation":
+    def branched(self, index: int, choice: int, loaded: LoadedModel) -> Continuation:
         """The continuation as far as the token at `index`, with `choice` in that token's place."""
         old, kept = self.tokens[index], self.tokens[:index]
         if choice in loaded.text.end_ids:

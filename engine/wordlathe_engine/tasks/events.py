@@ -1,7 +1,6 @@
 """What a generation yields. `index` says which prompt of a batch an event is about."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.tasks.prompt import Prompt
@@ -49,4 +48,4 @@ class Failed:
     error: WordlatheError
 
 
-Event: TypeAlias = Started | Reading | Text | Finished
+type Event = Started | Reading | Text | Finished

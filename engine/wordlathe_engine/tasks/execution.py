@@ -36,7 +36,7 @@ class Execution:
         self._rows = {number: _Row(item, started or time.perf_counter()) for number, item in enumerate(items)}
         self._record = CallRecord(call)
 
-    def run(self, runner: Runner, cancel: Cancel) -> Generator[Event | None, None, None]:
+    def run(self, runner: Runner, cancel: Cancel) -> Generator[Event | None]:
         """Yields None while there is nothing new."""
         if not cancel.is_set():
             exchange = runner.send(self._call)

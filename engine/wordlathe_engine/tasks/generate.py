@@ -47,7 +47,7 @@ def settle_options(
 
 def generate(
     loaded: LoadedModel, pool: Pool, requests: Sequence[Request], cancel: Cancel
-) -> Generator[Event, None, None]:
+) -> Generator[Event]:
     """`requests` differ only in their prompts. Every one is checked before any runs."""
     started = time.perf_counter()
     if not 0 < len(requests) <= MAX_PROMPTS:
@@ -71,8 +71,8 @@ def generate(
 
 def generate_many(
     loaded: LoadedModel, pool: Pool, requests: Sequence[Request], cancel: Cancel
-) -> Generator[Event | Failed, None, None]:
-    def job(batch: list[Item], runner: Runner) -> Generator[Event | Failed | None, None, None]:
+) -> Generator[Event | Failed]:
+    def job(batch: list[Item], runner: Runner) -> Generator[Event | Failed | None]:
         unfinished = {item.index for item in batch}
         try:
             with closing(run_batch(loaded, batch, cancel, None, runner)) as events:
@@ -107,7 +107,7 @@ def batches(runner: Runner, items: Sequence[Item]) -> list[list[Item]]:
 
 def run_batch(
     loaded: LoadedModel, batch: Sequence[Item], cancel: Cancel, started: float | None, runner: Runner
-) -> Generator[Event | None, None, None]:
+) -> Generator[Event | None]:
     """A job for the pool. Without `started`, time counts from when the model takes a row up."""
     if batch[0].values["min_alternative_expansion_prob"]:
         batch = [(yield from _with_likely_alternatives(loaded, batch[0], cancel, runner))]
@@ -127,7 +127,7 @@ def run_batch(
     yield from Execution(loaded, runner.backend.call(requests), batch, started).run(runner, cancel)
 
 
-def replay(loaded: LoadedModel, pool: Pool, run: Run, cancel: Cancel) -> Generator[Event, None, None]:
+def replay(loaded: LoadedModel, pool: Pool, run: Run, cancel: Cancel) -> Generator[Event]:
     started, runner = time.perf_counter(), pool.main
     for _ in _wait(runner, run.prompt_ids, cancel):
         pass

@@ -11,7 +11,7 @@ from wordlathe_engine.text.loops import LoopWatch
 _RECENT_EVENTS = 200
 
 
-def stop_loops(events: Iterable[Event], cancel: Cancel) -> Generator[Event, None, None]:
+def stop_loops(events: Iterable[Event], cancel: Cancel) -> Generator[Event]:
     """For the events of one request. It is cancelled once every result that still grows is in a loop."""
     watches, recent = defaultdict[int, LoopWatch](LoopWatch), deque[int](maxlen=_RECENT_EVENTS)
     is_stopped = False

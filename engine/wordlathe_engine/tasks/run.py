@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Annotated, Any, Literal, TypeAlias, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 from msgspec import Meta, to_builtins
 
@@ -15,7 +15,7 @@ from wordlathe_engine.sampling.request import Candidates, TokenId, TokenRequest
 from wordlathe_engine.tasks.token_request import decoding_of
 from wordlathe_engine.text.stream import UNFINISHED
 
-StopReason: TypeAlias = Literal["end", "stop_string", "length", "context", "cancelled", "loop"]
+type StopReason = Literal["end", "stop_string", "length", "context", "cancelled", "loop"]
 
 _NAME = "A run"
 _FOR_REPLAY = ("request", "call", "row", "ended_rows")
@@ -101,7 +101,7 @@ class Run:
     def prompt_ids(self) -> list[int]:
         return self.request.ids
 
-    def is_reproduced_by(self, again: "Run") -> bool:
+    def is_reproduced_by(self, again: Run) -> bool:
         """A result that was stopped only has to be the start of the new one."""
         return all(
             old.ids == (new.ids[: len(old.ids)] if old.stop_reason in ("cancelled", "loop") else new.ids)
@@ -120,7 +120,7 @@ class Run:
         return _dumped(self)
 
     @classmethod
-    def from_json(cls, record: object) -> "Run":
+    def from_json(cls, record: object) -> Run:
         """From `to_record`, of this release or an earlier one. Raises DamagedRecord."""
         fields = convert(record, dict[str, Any], _NAME)
         defaults = {option.name: option.default for option in GENERATION_OPTIONS}

@@ -1,6 +1,6 @@
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
-Role: TypeAlias = Literal["system", "user", "assistant", "tool"]
+type Role = Literal["system", "user", "assistant", "tool"]
 
 
 class ToolCall(NamedTuple):

@@ -6,7 +6,7 @@ A phrase is found where the text spells it with its usual tokens. Letter case co
 from array import array
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import ahocorasick_rs
 import numpy as np
@@ -16,7 +16,7 @@ from wordlathe_engine.errors import UsageError
 from wordlathe_engine.text.letters import is_word_letter
 from wordlathe_engine.text.tokenizer import Tokenizer
 
-Numbers: TypeAlias = NDArray[np.int64]
+type Numbers = NDArray[np.int64]
 MAX_PHRASES = 500_000
 MAX_MATCHES = 2_000_000
 _SURROGATES = range(0xD800, 0xE000)
@@ -100,7 +100,9 @@ class PhraseMatcher:
             np.unique(found[:, 1] * MAX_PHRASES + found[:, 2], return_index=True)[1]
         ].T
         order = np.lexsort((entries, -ends, starts))
-        return list(map(Match, *(column[order].tolist() for column in (starts, ends - starts, entries))))
+        return list(
+            map(Match, *(column[order].tolist() for column in (starts, ends - starts, entries)), strict=True)
+        )
 
     def describe_unspellable(self) -> str:
         if not self.unspellable:

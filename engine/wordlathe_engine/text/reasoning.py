@@ -1,10 +1,10 @@
 """Telling a reasoning model's thoughts from its answer."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 OPEN, CLOSE = "<think>", "</think>"
 
-Thinking: TypeAlias = Literal["no", "may", "begun"]
+type Thinking = Literal["no", "may", "begun"]
 """Whether a reply reasons first. "begun" where the prompt has written the opening tag."""
 
 

@@ -19,7 +19,7 @@ def schema_from_examples(text: str) -> dict[str, Any]:
             return schema_of(examples)
     except json.JSONDecodeError as error:
         raise UsageError(f"The example is not JSON at line {error.lineno}: {error.msg}.") from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise UsageError("The example is nested too deeply, or has too long a number.") from None
     raise UsageError("There is no example yet.", 'Type one, such as {"name": "Ada", "age": 36}.')
 

@@ -1,12 +1,12 @@
 """The vocabulary files of a CTranslate2 folder. Their order defines the ids that the model uses."""
 
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.files import read_json, read_optional_object
 
-Side: TypeAlias = Literal["source", "target"]
+type Side = Literal["source", "target"]
 
 
 def vocabulary_file(folder: Path, side: Side) -> Path:

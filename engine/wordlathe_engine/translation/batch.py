@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Annotated, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
@@ -22,7 +22,7 @@ from wordlathe_engine.translation.steering import UNSAMPLED, follows, with_rende
 # "copied": the model can read none of the words.
 # "steered": it was translated again to get a term of the glossary.
 # "inserted": so too, but the model did not choose the term's ending or the words around it.
-Method: TypeAlias = Literal["whole", "pieces", "copied", "steered", "inserted"]
+type Method = Literal["whole", "pieces", "copied", "steered", "inserted"]
 _BEAMS = 5
 _LIMITS = ("length", "context")
 _INNER_DOT = re.compile(r"[^\W\d]\. [a-z\d]")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 from math import exp
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from wordlathe_engine.errors import Cancelled, PromptTooLong
 from wordlathe_engine.options import Values
@@ -19,8 +19,7 @@ from wordlathe_engine.tasks.run import Output
 from wordlathe_engine.tasks.token_request import ItemMaker
 from wordlathe_engine.translation.conventions import Direction
 
-T = TypeVar("T")
-Waiting: TypeAlias = Generator[None, None, T]
+type Waiting[T] = Generator[None, None, T]
 
 # Models were trained on sentences, and leave out more and more of anything longer.
 LONGEST_PART = 96

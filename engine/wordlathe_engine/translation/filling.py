@@ -25,7 +25,7 @@ def fill_worksheet(
     options: Values,
     memory: Memory | None,
     cancel: Cancel,
-) -> Generator[Translated, None, None]:
+) -> Generator[Translated]:
     """What the sheet lacks, or has from other settings. It is only read; see `adopt`."""
     wanted = sheet.wanted_stamp(recipe(loaded, direction, options))
     due = {

@@ -35,7 +35,7 @@ class Manuscript:
     words: int
 
     @classmethod
-    def cut(cls, source: Source, format: str, language: str) -> "Manuscript":
+    def cut(cls, source: Source, format: str, language: str) -> Manuscript:
         sentences, seen, wordless = [], Counter[tuple[str, str]](), dict[str, None]()
         for at, passage in enumerate(source.passages):
             note = source.notes.get(at, Note())

@@ -124,7 +124,7 @@ class Masked:
 
 class _Pair(NamedTuple):
     opening: str
-    inside: list["_Node"]
+    inside: list[_Node]
     closing: str
 
 

@@ -84,7 +84,7 @@ class Changes:
     has_edits: bool = False
 
     @classmethod
-    def everything(cls, sheet: Worksheet) -> "Changes":
+    def everything(cls, sheet: Worksheet) -> Changes:
         return cls(set(range(len(sheet.sentences))), has_edits=True)
 
     def drain(self, sheet: Worksheet) -> list[Part]:

@@ -56,7 +56,7 @@ def translate(
     options: Values,
     cancel: Cancel,
     glossary: Glossary | None = None,
-) -> Generator[Translated, None, None]:
+) -> Generator[Translated]:
     """Yields each batch as it is done. A cancelled job just ends early."""
     decoder, masker = (
         SentenceDecoder(loaded, direction, options, cancel),
@@ -66,7 +66,7 @@ def translate(
     done, total = 0, sum(map(len, waiting))
     width = max(decoder.values["beam_size"], decoder.values["num_hypotheses"])
 
-    def work(batch: list[str], runner: Runner) -> Generator[Translated | None, None, None]:
+    def work(batch: list[str], runner: Runner) -> Generator[Translated | None]:
         nonlocal done
         results = yield from Batch(decoder, masker, runner, stamp, glossary).translate(batch)
         notices = [] if done else decoder.notices

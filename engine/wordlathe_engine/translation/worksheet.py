@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from difflib import get_close_matches
 from itertools import groupby
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from wordlathe_engine.documents.languages import sentence_gap
 from wordlathe_engine.documents.source import Note, Rewritten
@@ -27,8 +27,8 @@ class Edit(NamedTuple):
 
 
 # The target language, and a sentence's text, context and `nth`.
-EditKey: TypeAlias = tuple[str, str, str, int]
-Origin: TypeAlias = Literal["confirmed", "edited", "file", "memory", "model", "none"]
+type EditKey = tuple[str, str, str, int]
+type Origin = Literal["confirmed", "edited", "file", "memory", "model", "none"]
 """Where a row's translation is from. The earliest that there is wins."""
 CONFIRMED: tuple[Origin, ...] = ("confirmed", "memory")
 
@@ -57,7 +57,7 @@ class Worksheet:
             self._target = language
             self._choose_rows()
 
-    def copy(self) -> "Worksheet":
+    def copy(self) -> Worksheet:
         """For another thread to read while the user works on."""
         other = copy(self)
         other.machine, other.remembered, other.edits = (

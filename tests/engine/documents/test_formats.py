@@ -217,5 +217,5 @@ PARTS_OF_MARKS = [*"<>`[]()\\{}$%@_*~&:;!#^/.-= \ufe0f🍕a1", "www", "b", "code
 @settings(max_examples=2000)
 @given(strategies.lists(strategies.sampled_from(PARTS_OF_MARKS), max_size=6).map("".join))
 def test_skipping_sentences_without_a_sign_of_markup_misses_none(text):
-    for syntax in get_args(markup.Syntax):
+    for syntax in get_args(markup.Syntax.__value__):
         assert bool(markup.find_marks(text, syntax)) == bool(markup._scanner(syntax).search(text))

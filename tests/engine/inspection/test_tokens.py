@@ -81,7 +81,7 @@ def test_bytes_of_one_character_share_its_span():
     assert [real(SMOL).kinds[token] for token in tokens.ids[:2]] == ["normal", "byte"]
     world = real(SMOL).tokenize(WORLD)
     bounds = world.clusters()
-    assert "".join(map(world.piece_of_text, bounds[:-1], bounds[1:])) == WORLD
+    assert "".join(map(world.piece_of_text, bounds[:-1], bounds[1:], strict=True)) == WORLD
 
 
 def test_normalized_and_unknown_text_is_mapped_back():

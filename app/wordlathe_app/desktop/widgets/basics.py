@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Callable, Mapping
-from typing import TypeAlias, TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent, QShortcut
@@ -31,11 +30,9 @@ from wordlathe_engine.progress import Progress
 
 XS, S, M, L, XL = 4, 8, 12, 16, 24
 STRETCH = None
-Item: TypeAlias = QWidget | QLayout | None
-Margins: TypeAlias = int | tuple[int, int, int, int]
-Action: TypeAlias = Callable[[], object]
-Widget = TypeVar("Widget", bound=QWidget)
-Box = TypeVar("Box", bound=QBoxLayout)
+type Item = QWidget | QLayout | None
+type Margins = int | tuple[int, int, int, int]
+type Action = Callable[[], object]
 
 
 def row(*items: Item, spacing: int = S, margins: Margins = 0, grow: Item = None) -> QHBoxLayout:
@@ -71,7 +68,7 @@ def tabs(name: str, pages: Mapping[str, QWidget]) -> QTabWidget:
     return widget
 
 
-def named(widget: Widget, name: str) -> Widget:
+def named[Widget: QWidget](widget: Widget, name: str) -> Widget:
     """Give it the name that a screen reader speaks."""
     widget.setAccessibleName(name)
     return widget
@@ -195,7 +192,9 @@ def clear_layout(layout: QLayout) -> None:
             widget.deleteLater()
 
 
-def _fill(box: Box, items: tuple[Item, ...], spacing: int, margins: Margins, grow: Item) -> Box:
+def _fill[Box: QBoxLayout](
+    box: Box, items: tuple[Item, ...], spacing: int, margins: Margins, grow: Item
+) -> Box:
     box.setSpacing(spacing)
     box.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
     for item in items:

@@ -1,7 +1,6 @@
 """Reading a file that a person saved, and letting them put a guessed encoding right."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from PySide6.QtWidgets import QComboBox, QDialog, QPlainTextEdit
 
@@ -11,8 +10,6 @@ from wordlathe_app.desktop.widgets.basics import label, named
 from wordlathe_app.desktop.widgets.dialogs import dialog
 from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.files import EncodingChoice, Guess, NotText
-
-T = TypeVar("T")
 
 _CHOOSE = "Choose the encoding…"
 _ENCODINGS = {
@@ -53,7 +50,7 @@ class FileOpener(Banner):
         self._bridge = bridge
         self._job: Job | None = None
 
-    def open(
+    def open[T](
         self,
         read: Callable[[EncodingChoice], T],
         on_result: Callable[[T], object],

@@ -155,7 +155,7 @@ def summarise(text: str) -> str:
     try:
         schema = json.loads(text) if len(text) <= MAX_FORMAT_CHARACTERS else {}
         fields = list(schema["properties"])
-    except (ValueError, TypeError, KeyError, RecursionError):
+    except ValueError, TypeError, KeyError, RecursionError:
         return " ".join(text[:200].split())
     return f"{len(fields)} field{'s' * (len(fields) != 1)}: {', '.join(map(str, fields[:20]))}"
 
@@ -168,7 +168,7 @@ def _find_fault(text: str) -> _Fault | None:
     except json.JSONDecodeError as error:
         at = min(error.pos, len(text.rstrip()) - 1)
         return _Fault(f"This is not JSON: {error.msg}.", (at, at + 1))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return _Fault("The schema is nested too deeply, or has too long a number.")
     if (
         schema

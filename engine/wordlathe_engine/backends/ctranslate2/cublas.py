@@ -37,7 +37,7 @@ def open_cublas() -> Cublas:
             failures.append(error)
     try:
         return _open([name])
-    except (OSError, AttributeError):
+    except OSError, AttributeError:
         why = f"cannot be loaded ({failures[0]})" if failures else "was not found"
         raise GpuUnusable(f"NVIDIA's cuBLAS {MAJOR} library, {name}, {why}.", _remedy()) from None
 

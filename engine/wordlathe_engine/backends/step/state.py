@@ -40,7 +40,7 @@ class AttentionState:
                 if len(held):
                     new[:, slot, :, : len(held)] = before[:, slot, :, : len(held)]
 
-    def fork(self, slot: int, source: "AttentionState", source_slot: int, length: int) -> None:
+    def fork(self, slot: int, source: AttentionState, source_slot: int, length: int) -> None:
         """Make `slot` hold the first `length` tokens of another, copying only those that it lacks."""
         wanted = source.tokens[source_slot][:length]
         self.reserve(slot + 1, length)

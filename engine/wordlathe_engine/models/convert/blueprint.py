@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 # CTranslate2's attributes, under its own names.
-Settings: TypeAlias = Mapping[str, bool | int | float | tuple[float, ...]]
+type Settings = Mapping[str, bool | int | float | tuple[float, ...]]
 
 
 @dataclass(frozen=True)

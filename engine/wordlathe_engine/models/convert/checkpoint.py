@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import ml_dtypes  # noqa: F401  # Teaches NumPy bfloat16.
 import numpy as np
@@ -17,7 +17,7 @@ from wordlathe_engine.files import read_optional_object
 from wordlathe_engine.models.convert.blueprint import Tensor
 from wordlathe_engine.models.convert.config import FETCH_AGAIN
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 BLOCK_VALUES = 2**21
 _SHARD = re.compile(r"[^/\\:\0]+\.safetensors")

@@ -41,7 +41,7 @@ class Config:
             raise WordlatheError("The model's config.json should hold a JSON object.", FETCH_AGAIN)
         self.values = values
 
-    def with_defaults(self, **defaults: object) -> "Config":
+    def with_defaults(self, **defaults: object) -> Config:
         """Defaults for keys that are left out. An explicit null stays: it switches a feature off."""
         return Config({**defaults, **self.values})
 
@@ -87,7 +87,7 @@ class Config:
             raise self._invalid(key, "a list")
         return value
 
-    def section(self, key: str) -> "Config":
+    def section(self, key: str) -> Config:
         value = self._get(key, {})
         if not isinstance(value, dict):
             raise self._invalid(key, "an object")

@@ -6,7 +6,6 @@ No message quotes a library's error or an address, since either can hold a token
 import contextlib
 import time
 from collections.abc import Callable, Iterator
-from typing import TypeVar
 from urllib.parse import urlsplit
 
 import httpx2
@@ -18,8 +17,6 @@ from wordlathe_engine.models.hub.answers import HubError
 from wordlathe_engine.models.hub.proxy import ProxyFailed, UnusableProxy, make_client
 from wordlathe_engine.progress import Progress, Report
 from wordlathe_engine.version import __version__
-
-T = TypeVar("T")
 
 TIMEOUT_S = constants.HF_HUB_DOWNLOAD_TIMEOUT
 _PAUSES_S = (0.25, 1.0, 3.0)
@@ -45,7 +42,7 @@ def open_file(repository: str, revision: str, name: str, start: int = 0) -> Iter
         yield response
 
 
-def persist(attempt: Callable[[], T], report: Report, advance: Callable[[], int] = int) -> T:
+def persist[T](attempt: Callable[[], T], report: Report, advance: Callable[[], int] = int) -> T:
     """Try again after passing failures. The count starts afresh whenever `advance()` reaches a new height."""
     pauses, best = iter(_PAUSES_S), advance()
     while True:

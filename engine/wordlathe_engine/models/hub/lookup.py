@@ -61,7 +61,7 @@ def look_up(reference: HubReference, fetch: bool, report: Report) -> ModelSource
 def _from_cache(reference: HubReference) -> ModelSource | None:
     try:
         source = folder_source(reference.name, snapshot := cached_snapshot(reference))
-    except (OSError, ValueError, WordlatheError):
+    except OSError, ValueError, WordlatheError:
         return None
     # Where the cache uses links, each one points at a file named by its checksum.
     stamps = (
@@ -82,7 +82,7 @@ def _from_hub(reference: HubReference) -> ModelSource:
     def read_object(file: str) -> dict[str, Any]:
         try:
             content = json.loads(read_start(info.id, commit, file, _LARGEST_JSON))
-        except (json.JSONDecodeError, UnicodeDecodeError, RecursionError):
+        except json.JSONDecodeError, UnicodeDecodeError, RecursionError:
             content = None
         if not isinstance(content, dict):
             raise WordlatheError(f"{file} in {name} is damaged.", "Try again, or choose another model.")

@@ -44,7 +44,7 @@ class _Proxied(httpx2.BaseTransport):
     def _transport(self) -> httpx2.HTTPTransport:
         try:
             return httpx2.HTTPTransport(proxy=self._url)
-        except (ValueError, httpx2.InvalidURL):
+        except ValueError, httpx2.InvalidURL:
             raise UnusableProxy(self._name) from None
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
@@ -53,7 +53,7 @@ class _Proxied(httpx2.BaseTransport):
             response = transport.handle_request(request)
         except httpx2.LocalProtocolError:
             raise
-        except (httpx2.TransportError, SOCKSError):
+        except httpx2.TransportError, SOCKSError:
             raise ProxyFailed(self._name) from None
         if response.status_code == httpx2.codes.PROXY_AUTHENTICATION_REQUIRED:
             response.close()

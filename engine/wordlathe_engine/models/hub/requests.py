@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from wordlathe_engine.child import run_in_child
 from wordlathe_engine.errors import UsageError
@@ -12,8 +11,6 @@ from wordlathe_engine.models.library_entry import LibraryEntry
 from wordlathe_engine.models.reference import HubReference
 from wordlathe_engine.models.source import ModelSource
 from wordlathe_engine.progress import Cancel, Progress, Report, Work
-
-T = TypeVar("T")
 
 MOST_HITS = 100
 _QUIET = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_DEBUG": "0", "HF_HUB_VERBOSITY": "error"}
@@ -47,7 +44,7 @@ def fetch_tokenizer(reference: HubReference, folder: Path, cancel: Cancel) -> Wo
     yield from in_child(_fetch_tokenizer, reference, folder, cancel=cancel)
 
 
-def in_child(function: Callable[..., T], *arguments: object, cancel: Cancel) -> Work[T]:
+def in_child[T](function: Callable[..., T], *arguments: object, cancel: Cancel) -> Work[T]:
     return run_in_child(function, *arguments, cancel=cancel, environment=_QUIET)
 
 

@@ -30,7 +30,7 @@ class ChatState:
     attachments: list[Attachment] = field(default_factory=list)
 
     @classmethod
-    def read(cls, record: dict[str, Any], conversation: Conversation) -> "ChatState":
+    def read(cls, record: dict[str, Any], conversation: Conversation) -> ChatState:
         """Also turns `conversation` to the branch that was on show."""
         stored, attachments = convert(record, _Stored, "This chat"), []
         for each in stored.attachments:

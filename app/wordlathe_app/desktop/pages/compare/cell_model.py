@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from itertools import islice, product
-from typing import Any, TypeAlias
+from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 
@@ -11,7 +11,7 @@ from wordlathe_app.desktop.widgets.basics import tooltip
 from wordlathe_engine.comparison import Cell, Result, ResultTable, show_metric
 
 Index = QModelIndex | QPersistentModelIndex
-RowFilter: TypeAlias = Callable[[Cell, list[Result]], bool]
+type RowFilter = Callable[[Cell, list[Result]], bool]
 """Given a row's first cell, and the results that the row has so far."""
 _FIGURES = {
     "chrf": "chrF {}",

@@ -61,7 +61,7 @@ class Running(QObject):
             return
         table, engine = self._results.table.copy(), self._workbench.models.engine
 
-        def task(cancel: Cancel) -> Generator[SearchEvent, None, None]:
+        def task(cancel: Cancel) -> Generator[SearchEvent]:
             if table.search:
                 return run_search(engine, table, cancel, known)
             return run_sweep(engine, table.sweep, cancel, table.remaining(), known)

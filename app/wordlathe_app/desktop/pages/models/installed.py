@@ -33,7 +33,7 @@ _WEIGHTS = {"int8": "int8", "source": "source weights"}
 
 
 class InstalledCard(Card):
-    def __init__(self, model: InstalledModel, owner: "Installed") -> None:
+    def __init__(self, model: InstalledModel, owner: Installed) -> None:
         super().__init__(short_name(model.name), model.name)
         self.model = model
         self.facts, self.reason, self.tuning = detail(), detail(), detail()

@@ -1,6 +1,6 @@
 """One model on its way in."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from wordlathe_app.desktop.job_slot import JobSlot
 from wordlathe_app.desktop.pages.models.cards import Card, detail, facts, fill
@@ -21,7 +21,7 @@ from wordlathe_engine.errors import WordlatheError
 from wordlathe_engine.models import InstallPlan, Pace, short_name
 from wordlathe_engine.progress import Progress
 
-State: TypeAlias = Literal["checking", "checked", "refused", "queued", "running", "paused", "ready"]
+type State = Literal["checking", "checked", "refused", "queued", "running", "paused", "ready"]
 
 
 class Transfer(Card):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QHeaderView, QPushButton, QTreeWidget, QTreeWidgetItem
@@ -17,7 +16,6 @@ from wordlathe_engine.documents import language_name
 from wordlathe_engine.files import write_output
 from wordlathe_engine.translation import Memory, MemoryEntry, import_tmx, to_tmx
 
-T = TypeVar("T")
 _MOST_SHOWN = 200
 _TYPING_MS = 120
 
@@ -115,7 +113,7 @@ class MemoryDialog(QObject):
 
         self._change(write, lambda _: self._tell(f"Saved {path}."))
 
-    def _change(self, work: Callable[[], T], then: Callable[[T], object]) -> None:
+    def _change[T](self, work: Callable[[], T], then: Callable[[T], object]) -> None:
         """It goes on if the dialog is closed, and then reports to the page."""
 
         def done(result: T) -> None:

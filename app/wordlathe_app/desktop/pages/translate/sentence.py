@@ -1,7 +1,7 @@
 """Correcting one sentence, with the model's help."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QSizePolicy
@@ -32,7 +32,6 @@ from wordlathe_engine.errors import Cancelled
 from wordlathe_engine.progress import Cancel
 from wordlathe_engine.translation import Alternative, Assistant, Memory, MemoryEntry, Worksheet, word_at
 
-T = TypeVar("T")
 _SUGGEST_AFTER_MS = 250
 
 
@@ -218,7 +217,7 @@ class SentencePanel(QFrame):
             item.setData(Qt.ItemDataRole.UserRole, sentence)
             item.setToolTip(tooltip(sentence))
 
-    def _ask(
+    def _ask[T](
         self, waiting: str, question: Callable[[Assistant], T], on_answer: Callable[[T], object]
     ) -> None:
         """The answer is dropped if the user types or moves on first."""

@@ -99,7 +99,7 @@ class Translating(QObject):
             self.pace.update(self.progress)
             self.arrived.emit(rows)
 
-        def task(cancel: Cancel) -> Generator[Translated, None, None]:
+        def task(cancel: Cancel) -> Generator[Translated]:
             if engine.loaded is not loaded:  # Another was loaded while this waited its turn.
                 raise Cancelled
             return fill_worksheet(*engine.ready(), snapshot, direction, options, memory, cancel)

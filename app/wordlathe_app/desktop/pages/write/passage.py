@@ -70,7 +70,7 @@ class Passage:
         return Part("assistant", version.continuation.text, self.id, version.run, details, version.id)
 
     @classmethod
-    def from_parts(cls, id: str | None, parts: list[Part]) -> "Passage":
+    def from_parts(cls, id: str | None, parts: list[Part]) -> Passage:
         prompt = next((part for part in parts if part.id == id), None)
         if prompt is None:
             return cls()

@@ -196,7 +196,7 @@ class GrowingText(QTextBrowser):
         MarkdownWriter(cursor, self._code).write(chunker.tail(self._text))
         return True
 
-    def _sends_for_formulas(self, chunk: "Chunk") -> bool:
+    def _sends_for_formulas(self, chunk: Chunk) -> bool:
         from wordlathe_app.desktop.widgets.markdown.parsing import formulas_in
         from wordlathe_app.desktop.widgets.markdown.typesetting import is_ready, outline
 
