@@ -103,8 +103,14 @@ def _is_wanted(entry: Entry) -> bool:
     if library := _QT_LIBRARY.search(name):
         return library[1] in _QT_LIBRARIES
     if entry[2] == "BINARY" and _is_from_system(source):
-        return name.startswith("libpython") or is_carried(name)
+        return name.startswith("libpython") or is_carried(name) or _came_with_python(source)
     return not _UNUSED_FILE.search(name)
+
+
+def _came_with_python(library: Path) -> bool:
+    """Some builds of Python, such as conda's, bring these in versions that a desktop does not have yet."""
+    is_beside = library.parent.resolve() == Path(sys.base_prefix, "lib").resolve()
+    return is_beside and bool(re.match(r"lib(ssl|crypto|expat|mpdec)\.", library.name))
 
 
 def _is_from_system(source: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 import sys
 import sysconfig
 import tomllib
@@ -36,7 +37,8 @@ def collect(sources: Iterable[Path]) -> list[Notice]:
             notice = notice_of(distribution)
             found[notice.name] = notice
             found |= {crates.name: crates for crates in _rust_crates(distribution)}
-    for supplement in _supplements(set(found)):
+    libraries = {stem[0] for path in paths if (stem := re.match("lib[a-z]+", path.name))}
+    for supplement in _supplements(set(found) | libraries):
         if known := found.get(supplement.name):
             supplement = replace(known, text=supplement.text)
         found[supplement.name] = supplement
