@@ -63,9 +63,8 @@ def test_uneven_prompts_in_a_batch_each_get_their_own_result(either, options):
 
 def test_a_sampled_row_of_a_batch_replays(either):
     request = Request("", {"max_length": 5, "sampling_temperature": 1.5, "stop": ["e "]})
-    run = [e.run for e in either.generate_batch(["Red and", "Blue and"], request) if isinstance(e, Finished)][
-        1
-    ]
+    events = either.generate_batch(["Red and", "Blue and"], request)
+    (run,) = [event.run for event in events if isinstance(event, Finished) and event.index == 1]
     again = list(either.replay(run))[-1].run
     assert (again.prompt, again.outputs[0].ids) == ("Blue and", run.outputs[0].ids)
 

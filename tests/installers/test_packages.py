@@ -2,6 +2,7 @@
 
 import os
 import plistlib
+import re
 import shutil
 import struct
 import subprocess
@@ -20,6 +21,8 @@ from installers.linux import package as linux
 from installers.macos import package as macos
 from installers.project import PROJECT, ROOT, VERSION, output_of
 from installers.windows import package as windows
+
+WORKFLOW = ROOT / ".github/workflows/release.yml"
 
 
 def needs(*tools):
@@ -141,8 +144,12 @@ class TestMacos:
         assert "hdiutil create" not in calls()
 
 
-def test_the_workflow_tries_the_oldest_and_newest_python():
-    declared = [line.split()[-1] for line in PROJECT["classifiers"] if "Python :: 3." in line]
-    assert PROJECT["requires-python"] == f">={declared[0]}"
-    workflow = (ROOT / ".github/workflows/release.yml").read_text()
-    assert f"check_pip python{declared[0]} python{declared[-1]}" in workflow
+def test_one_python_is_required_used_and_built_with():
+    version = (ROOT / ".python-version").read_text().strip()
+    assert PROJECT["requires-python"] == f">={version}"
+    assert f"image: python:{version}-" in WORKFLOW.read_text()
+
+
+def test_the_workflows_jobs_have_their_own_names():
+    jobs = re.findall(r"^  (\w+):$", WORKFLOW.read_text().partition("\njobs:")[2], re.MULTILINE)
+    assert sorted(jobs) == ["linux", "macos", "release", "tests", "wheel", "windows"]

@@ -120,6 +120,12 @@ def test_a_stalled_download_resumes(hub, library, published, monkeypatch):
     assert has_original(library, published)
 
 
+def test_a_timeout_meant_as_never_is_accepted(hub, library, published, monkeypatch):
+    monkeypatch.setenv("HF_HUB_DOWNLOAD_TIMEOUT", "1500000000")
+    pull(library)
+    assert has_original(library, published)
+
+
 def test_a_server_that_ignores_the_range_starts_the_file_again(hub, library, published):
     hub.faults[WEIGHTS] = ["cut", "no range"]
     pull(library)

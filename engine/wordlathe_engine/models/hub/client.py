@@ -18,7 +18,7 @@ from wordlathe_engine.models.hub.proxy import ProxyFailed, UnusableProxy, make_c
 from wordlathe_engine.progress import Progress, Report
 from wordlathe_engine.version import __version__
 
-TIMEOUT_S = constants.HF_HUB_DOWNLOAD_TIMEOUT
+TIMEOUT_S = min(constants.HF_HUB_DOWNLOAD_TIMEOUT, 86_400)  # A huge one, meant as never, overflows `epoll`.
 _PAUSES_S = (0.25, 1.0, 3.0)
 _LONGEST_WAIT_S = 60
 _SIGN_IN = "sign in under File > Settings, with `hf auth login` or by setting HF_TOKEN"
