@@ -37,6 +37,7 @@ UNUSED_MODULES = [
 # These would import Qt and multiprocessing into every command and child. Qt finds its plugins without help.
 UNUSED_HOOKS = ("pyi_rth_pyside6", "pyi_rth_multiprocessing")
 
+_NEWER_IN_PYTHON = re.compile(r"lib(ssl|crypto|expat|mpdec)\.so")
 _QT_LIBRARY = re.compile(r"(?:^|/)(?:libQt6|Qt6|Qt)([A-Za-z0-9]+)(?:\.so\.6|\.dll|\.framework|$)")
 _QT_LIBRARIES = {"Core", "Gui", "Widgets", "Svg", "DBus", "XcbQpa", "WaylandClient"}
 _QT_PLUGIN = re.compile(r"PySide6/(?:Qt/)?plugins/.*/(?:lib)?([^/.]+)\.")
@@ -55,9 +56,9 @@ _UNUSED_FILE = re.compile(
 
 
 def choose(entries: list[Entry]) -> list[Entry]:
-    kept = [entry for entry in entries if entry[2] != "SYMLINK" and _is_wanted(entry)]
-    dropped = {PurePath(name) for name, _, kind in entries if kind != "SYMLINK"}
-    dropped -= {PurePath(name) for name, _, _ in kept}
+    files = [entry for entry in entries if entry[2] != "SYMLINK"]
+    kept = [own or entry for entry in files if (own := _pythons_own(entry)) or _is_wanted(entry)]
+    dropped = {PurePath(name) for name, _, _ in files} - {PurePath(name) for name, _, _ in kept}
     links = [entry for entry in entries if entry[2] == "SYMLINK" and _is_wanted(entry)]
     return kept + [link for link in links if PurePath(link[0]).parent / link[1] not in dropped]
 
@@ -103,14 +104,18 @@ def _is_wanted(entry: Entry) -> bool:
     if library := _QT_LIBRARY.search(name):
         return library[1] in _QT_LIBRARIES
     if entry[2] == "BINARY" and _is_from_system(source):
-        return name.startswith("libpython") or is_carried(name) or _came_with_python(source)
+        return name.startswith("libpython") or is_carried(name)
     return not _UNUSED_FILE.search(name)
 
 
-def _came_with_python(library: Path) -> bool:
-    """Some builds of Python, such as conda's, bring these in versions that a desktop does not have yet."""
-    is_beside = library.parent.resolve() == Path(sys.base_prefix, "lib").resolve()
-    return is_beside and bool(re.match(r"lib(ssl|crypto|expat|mpdec)\.", library.name))
+def _pythons_own(entry: Entry) -> Entry | None:
+    """Some builds of Python, such as conda's, bring these in versions that a desktop does not have yet.
+
+    PyInstaller may have come upon the system's copy first, through Qt.
+    """
+    name, _, kind = entry
+    own = Path(sys.base_prefix, "lib", name)
+    return (name, str(own), kind) if _NEWER_IN_PYTHON.match(name) and own.exists() else None
 
 
 def _is_from_system(source: Path) -> bool:

@@ -113,7 +113,7 @@ def _archive(build: Build) -> Path:
 
 
 def _level(build: Build) -> int:
-    return 1 if build.quick else 6
+    return 2 if build.quick else 6
 
 
 def _copy_program(build: Build, target: Path) -> None:

@@ -31,7 +31,8 @@ def test_only_the_parts_of_qt_in_use_are_kept(wanted, unwanted):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="about Linux's libraries")
-def test_the_desktops_own_libraries_are_left_to_it():
+def test_the_desktops_own_libraries_are_left_to_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "base_prefix", str(tmp_path))
     names = ["libstdc++.so.6", "libGL.so.1", "libssl.so.3", "libxcb-cursor.so.0", "libpython3.14.so.1.0"]
     assert kept([(name, f"/usr/lib/{name}", "BINARY") for name in names]) == names[-2:]
 
@@ -39,10 +40,14 @@ def test_the_desktops_own_libraries_are_left_to_it():
 @pytest.mark.skipif(sys.platform != "linux", reason="about Linux's libraries")
 def test_what_a_python_brought_for_its_own_modules_goes_along_with_its_licence(tmp_path, monkeypatch):
     names = ["libstdc++.so.6", "libssl.so.3", "libmpdec.so.4"]
+    (lib := tmp_path / "lib").mkdir()
+    for name in names:
+        (lib / name).touch()
     with monkeypatch.context() as patch:
         patch.setattr(sys, "base_prefix", str(tmp_path))
-        assert kept([(name, f"{tmp_path}/lib/{name}", "BINARY") for name in names]) == names[1:]
-    found = {notice.name for notice in notices.collect(tmp_path / name for name in names[1:])}
+        chosen = contents.choose([(name, f"/usr/lib/{name}", "BINARY") for name in names])
+    assert chosen == [(name, str(lib / name), "BINARY") for name in names[1:]]
+    found = {notice.name for notice in notices.collect(lib / name for name in names[1:])}
     assert {"OpenSSL", "mpdecimal", "Expat"} & found == {"OpenSSL", "mpdecimal"}
 
 
