@@ -58,7 +58,7 @@ def generate(arguments):
     )
     report_growth(
         "generate: pages of an attached PDF",
-        100,
+        70,
         lambda n: run(
             "--chat",
             "--max-length=1",
