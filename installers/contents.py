@@ -57,7 +57,12 @@ _UNUSED_FILE = re.compile(
 
 def choose(entries: list[Entry]) -> list[Entry]:
     files = [entry for entry in entries if entry[2] != "SYMLINK"]
-    kept = [own or entry for entry in files if (own := _pythons_own(entry)) or _is_wanted(entry)]
+    kept = []
+    for entry in files:
+        if own := _pythons_own(entry):
+            kept.append(own)
+        elif _is_wanted(entry):
+            kept.append(entry)
     dropped = {PurePath(name) for name, _, _ in files} - {PurePath(name) for name, _, _ in kept}
     links = [entry for entry in entries if entry[2] == "SYMLINK" and _is_wanted(entry)]
     return kept + [link for link in links if PurePath(link[0]).parent / link[1] not in dropped]
