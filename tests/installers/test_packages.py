@@ -147,6 +147,7 @@ class TestMacos:
 def test_one_python_is_required_used_and_built_with():
     version = (ROOT / ".python-version").read_text().strip()
     assert PROJECT["requires-python"] == f">={version}"
+    assert [line.split()[-1] for line in PROJECT["classifiers"] if "Python :: 3." in line] == [version]
     assert f"image: python:{version}-" in WORKFLOW.read_text()
 
 
